@@ -1,0 +1,43 @@
+SANDBOX_TOOLS := etcd kube-apiserver kube-scheduler kube-controller-manager kubectl helm
+BUILD_TAGS := conformance
+
+# Without these, an AWS SDK that a test starts would look for the metadata service and for real AWS.
+NO_AWS := AWS_EC2_METADATA_DISABLED=true AWS_ENDPOINT_URL=http://127.0.0.1:1 AWS_REGION=us-east-1 \
+	AWS_ACCESS_KEY_ID=sandbox AWS_SECRET_ACCESS_KEY=sandbox AWS_SESSION_TOKEN= AWS_PROFILE= \
+	AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null
+
+.PHONY: help build tools demo test verify generate bench conformance
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+build: ## Build bin/weft and bin/weft-sandbox
+	go build -o bin/ ./cmd/...
+
+tools: ## Put etcd, Kubernetes and Helm in bin/, for the sandbox
+	@hack/tools.sh $(SANDBOX_TOOLS)
+
+demo: build tools ## Watch a 4-node job get its nodes, in the sandbox
+	bin/weft-sandbox demo
+
+test: build tools ## Run the unit and end-to-end tests
+	$(NO_AWS) go test -timeout 30m ./...
+
+verify: ## Lint the code and the chart, and check that generated files are current
+	@hack/tools.sh golangci-lint helm
+	go mod tidy -diff
+	hack/verify-generated.sh
+	bin/helm lint --strict charts/weft --set clusterName=example
+	go vet -tags $(BUILD_TAGS) ./...
+	bin/golangci-lint run --build-tags $(BUILD_TAGS) ./...
+
+generate: ## Regenerate deep-copy methods and CRDs
+	@hack/tools.sh controller-gen
+	hack/generate.sh
+
+bench: build tools ## Run the benchmarks
+	$(NO_AWS) go test -run '^$$' -bench . -benchmem -p 1 -timeout 60m ./...
+
+conformance: build tools ## Run the slower tests that carry the conformance build tag
+	$(NO_AWS) go test -tags conformance -timeout 60m \
+		$$(grep -rl --include '*_test.go' '^//go:build.*conformance' . | sed 's|/[^/]*$$||' | sort -u)
