@@ -1,0 +1,221 @@
+// Package scenario describes the world that a sandbox simulates: timings, capacity, account contents and faults.
+package scenario
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/weft-efa/weft/internal/figures"
+)
+
+// Scenario is the whole description. The zero value is valid: no waiting, no throttling and no limits.
+type Scenario struct {
+	// BootSeconds is the time from an instance's launch to its node's registration.
+	BootSeconds float64 `json:"bootSeconds"`
+	// DevicePluginSeconds is the time from a device plugin's start to its resource appearing.
+	DevicePluginSeconds float64 `json:"devicePluginSeconds"`
+	// ShutdownSeconds is how long an instance stays shutting-down.
+	ShutdownSeconds float64 `json:"shutdownSeconds"`
+	// ReadLagSeconds is how long EC2's reads miss a new instance, launch template or placement group.
+	ReadLagSeconds float64 `json:"readLagSeconds"`
+	// Throttle turns on EC2's request buckets.
+	Throttle bool `json:"throttle"`
+	// InterfaceTypes makes DescribeInstanceTypes say what each network card accepts.
+	InterfaceTypes bool `json:"interfaceTypes"`
+
+	Capacity     []Capacity    `json:"capacity,omitempty"`
+	Reservations []Reservation `json:"reservations,omitempty"`
+	Faults       []Fault       `json:"faults,omitempty"`
+	Quotas       Quotas        `json:"quotas,omitzero"`
+
+	InstanceTypes   []InstanceType  `json:"instanceTypes,omitempty"`
+	Offerings       []Offering      `json:"offerings,omitempty"`
+	Subnets         []Subnet        `json:"subnets,omitempty"`
+	SecurityGroups  []SecurityGroup `json:"securityGroups,omitempty"`
+	PlacementGroups []string        `json:"placementGroups,omitempty"` // names of cluster placement groups
+	// InstanceProfiles exist besides the cluster's own.
+	InstanceProfiles []string `json:"instanceProfiles,omitempty"`
+	// ImageRelease counts the newer releases of the EKS images. Raising it changes what SSM recommends.
+	ImageRelease int     `json:"imageRelease,omitempty"`
+	Images       []Image `json:"images,omitempty"`
+	// Parameters are SSM parameters besides AWS's public ones.
+	Parameters map[string]string `json:"parameters,omitempty"`
+}
+
+// Default returns the scenario that an empty file describes.
+func Default() Scenario {
+	return Scenario{BootSeconds: 2, DevicePluginSeconds: 1, Throttle: true, InterfaceTypes: true}
+}
+
+// Boot returns BootSeconds as a duration.
+func (s Scenario) Boot() time.Duration { return seconds(s.BootSeconds) }
+
+// DevicePlugin returns DevicePluginSeconds as a duration.
+func (s Scenario) DevicePlugin() time.Duration { return seconds(s.DevicePluginSeconds) }
+
+// Shutdown returns ShutdownSeconds as a duration.
+func (s Scenario) Shutdown() time.Duration { return seconds(s.ShutdownSeconds) }
+
+// ReadLag returns ReadLagSeconds as a duration.
+func (s Scenario) ReadLag() time.Duration { return seconds(s.ReadLagSeconds) }
+
+func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
+
+// Capacity limits the live instances of a type, outside reservations. The most specific entry wins.
+type Capacity struct {
+	// InstanceType is a type's name, or * for each type without an entry of its own.
+	InstanceType string `json:"instanceType"`
+	// Zone is empty for a count that holds in each zone.
+	Zone string `json:"zone,omitempty"`
+	// CapacityType is on-demand or spot. Without it, both draw on the one count.
+	CapacityType string `json:"capacityType,omitempty"`
+	// InPlacementGroup makes the count hold for each placement group, on top of the zone's own limit.
+	InPlacementGroup bool `json:"inPlacementGroup,omitempty"`
+	Count            int  `json:"count"`
+}
+
+// The kinds of reservation.
+const (
+	OnDemand      = "on-demand"
+	CapacityBlock = "capacity-block"
+)
+
+// Reservation is an On-Demand Capacity Reservation or a Capacity Block.
+type Reservation struct {
+	ID           string `json:"id,omitempty"`
+	Kind         string `json:"kind,omitempty"` // OnDemand unless set
+	InstanceType string `json:"instanceType"`
+	Zone         string `json:"zone"`
+	Count        int    `json:"count"`
+	// StartsIn and EndsIn count from when the entry is first seen, or changed.
+	StartsIn Duration `json:"startsIn,omitempty"`
+	EndsIn   Duration `json:"endsIn,omitempty"`
+	// Open lets any matching on-demand instance use the reservation; otherwise a launch must target it.
+	Open bool `json:"open,omitempty"`
+	// PlacementGroup is created if it does not exist.
+	PlacementGroup string `json:"placementGroup,omitempty"`
+	// Tags replace the discovery tag.
+	Tags map[string]string `json:"tags,omitempty"`
+}
+
+// The faults of a node.
+const (
+	NeverJoins = "never-joins"
+	MissingEFA = "missing-efa"
+)
+
+// Fault spoils calls of an action, or nodes. The first fault that matches is used.
+type Fault struct {
+	// Action is an API action such as CreateFleet, or * for all.
+	Action string `json:"action,omitempty"`
+	// Error is the code to answer with. The call has no effect.
+	Error   string `json:"error,omitempty"`
+	Message string `json:"message,omitempty"`
+	// InReply puts the error inside a successful CreateFleet reply. Capacity and quota errors always go there.
+	InReply bool `json:"inReply,omitempty"`
+	// Delay holds the call back before it takes effect.
+	Delay Duration `json:"delay,omitempty"`
+	// DelayReply holds the reply back after the call took effect.
+	DelayReply Duration `json:"delayReply,omitempty"`
+	// HoldReply keeps the reply until the caller goes away or the replies are released.
+	HoldReply bool `json:"holdReply,omitempty"`
+	// DropReply breaks the connection after the call took effect.
+	DropReply bool `json:"dropReply,omitempty"`
+
+	// Node is NeverJoins or MissingEFA.
+	Node string `json:"node,omitempty"`
+
+	// InstanceType and Zone narrow a node fault or an error inside a Fleet reply.
+	InstanceType string `json:"instanceType,omitempty"`
+	Zone         string `json:"zone,omitempty"`
+	// After is how many matching calls or nodes go unharmed first.
+	After int `json:"after,omitempty"`
+	// Times is how often the fault strikes; 0 is without end.
+	Times int `json:"times,omitempty"`
+}
+
+// Quotas are the account's limits. One that is nil is AWS's default, or no limit for vCPUs.
+type Quotas struct {
+	// VCPUs and SpotVCPUs hold for each of EC2's quota classes (P, G and VT, Trn, Standard, ...).
+	VCPUs           *int `json:"vcpus,omitempty"`
+	SpotVCPUs       *int `json:"spotVCPUs,omitempty"`
+	PlacementGroups *int `json:"placementGroups,omitempty"`
+	LaunchTemplates *int `json:"launchTemplates,omitempty"`
+}
+
+// InstanceType adds a type to the published ones, or replaces one.
+type InstanceType struct {
+	figures.Type
+	// CardInterfaceTypes lists what each network card accepts, where the usual rule does not hold.
+	CardInterfaceTypes [][]string `json:"cardInterfaceTypes,omitempty"`
+}
+
+// Offering changes where a type is sold, and for how much. What is unset stays.
+type Offering struct {
+	InstanceType   string   `json:"instanceType"`
+	Zones          []string `json:"zones,omitempty"`
+	USDPerHour     float64  `json:"usdPerHour,omitempty"`
+	SpotUSDPerHour float64  `json:"spotUSDPerHour,omitempty"`
+}
+
+// Subnet changes the default subnet of its zone or, with an ID, adds one.
+type Subnet struct {
+	ID   string `json:"id,omitempty"`
+	Zone string `json:"zone"`
+	// FreeAddresses is the number of IPv4 addresses that the sandbox's instances can hold at once.
+	FreeAddresses *int `json:"freeAddresses,omitempty"`
+	// Public sets MapPublicIpOnLaunch.
+	Public bool `json:"public,omitempty"`
+	IPv6   bool `json:"ipv6,omitempty"`
+	// VPC is the ID of another VPC than the cluster's.
+	VPC string `json:"vpc,omitempty"`
+	// Tags replace the discovery tag.
+	Tags map[string]string `json:"tags,omitempty"`
+}
+
+// SecurityGroup adds a group or, with the cluster's name, changes the default one.
+type SecurityGroup struct {
+	ID   string `json:"id,omitempty"`
+	Name string `json:"name"`
+	// NoSelfIngress and NoSelfEgress leave out the rules that EFA needs.
+	NoSelfIngress bool   `json:"noSelfIngress,omitempty"`
+	NoSelfEgress  bool   `json:"noSelfEgress,omitempty"`
+	VPC           string `json:"vpc,omitempty"`
+	// Tags replace the discovery tag.
+	Tags map[string]string `json:"tags,omitempty"`
+}
+
+// Image is an AMI besides the public EKS ones.
+type Image struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Owner is an account ID; the sandbox's own unless set.
+	Owner string `json:"owner,omitempty"`
+	// Family (AL2023 or Bottlerocket), Variant (standard, nvidia or neuron) and Arch (amd64 or arm64) say how
+	// the image boots. Each defaults to the first.
+	Family  string `json:"family,omitempty"`
+	Variant string `json:"variant,omitempty"`
+	Arch    string `json:"arch,omitempty"`
+	// Age sets the creation date.
+	Age  Duration          `json:"age,omitempty"`
+	Tags map[string]string `json:"tags,omitempty"`
+}
+
+// Duration is a time.Duration that is written like 90s or 3h.
+type Duration time.Duration
+
+// MarshalJSON implements json.Marshaler.
+func (d Duration) MarshalJSON() ([]byte, error) { return json.Marshal(time.Duration(d).String()) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (d *Duration) UnmarshalJSON(data []byte) error {
+	var text string
+	if json.Unmarshal(data, &text) == nil {
+		if parsed, err := time.ParseDuration(text); err == nil && parsed >= 0 {
+			*d = Duration(parsed)
+			return nil
+		}
+	}
+	return fmt.Errorf("%s is not a duration such as 90s or 3h", data)
+}
