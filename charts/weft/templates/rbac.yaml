@@ -1,0 +1,122 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "weft.name" . }}
+  labels:
+    {{- include "weft.labels" . | nindent 4 }}
+rules:
+  # What a plan is made from.
+  - apiGroups: [""]
+    resources: [pods, nodes, namespaces, persistentvolumes, persistentvolumeclaims]
+    verbs: [get, list, watch]
+  - apiGroups: [apps]
+    resources: [daemonsets, statefulsets]
+    verbs: [get, list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses, volumeattachments]
+    verbs: [get, list, watch]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, list, watch]
+
+  # The owners and pod groups that give a gang its size, and their CRDs, which may be installed later.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get, list, watch]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get, list, watch]
+  - apiGroups: [jobset.x-k8s.io]
+    resources: [jobsets]
+    verbs: [get, list, watch]
+  - apiGroups: [leaderworkerset.x-k8s.io]
+    resources: [leaderworkersets]
+    verbs: [get, list, watch]
+  - apiGroups: [kubeflow.org]
+    resources: [pytorchjobs, mpijobs]
+    verbs: [get, list, watch]
+  - apiGroups: [trainer.kubeflow.org]
+    resources: [trainjobs]
+    verbs: [get, list, watch]
+  - apiGroups: [ray.io]
+    resources: [rayclusters, rayjobs]
+    verbs: [get, list, watch]
+  - apiGroups: [scheduling.k8s.io, scheduling.x-k8s.io, scheduling.volcano.sh, scheduling.run.ai]
+    resources: [podgroups]
+    verbs: [get, list, watch]
+
+  # To warn of a Karpenter pool that could buy for the same pods.
+  - apiGroups: [karpenter.sh]
+    resources: [nodepools]
+    verbs: [get, list, watch]
+
+  # To add the toleration that steers a pod to its nodes.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [patch]
+  # To hold, release, drain and remove nodes.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [patch, delete]
+  - apiGroups: [""]
+    resources: [pods/eviction]
+    verbs: [create]
+  - apiGroups: ["", events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+
+  # Users write pools and classes; Weft adds finalizers and status.
+  - apiGroups: [weft.sh]
+    resources: [efanodepools, efanodeclasses]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [weft.sh]
+    resources: [efalaunches, efanodeclaims]
+    verbs: [get, list, watch, patch, create, delete]
+  - apiGroups: [weft.sh]
+    resources: [efanodepools/status, efanodeclasses/status, efalaunches/status, efanodeclaims/status]
+    verbs: [get, patch]
+  - apiGroups: [weft.sh]
+    resources: [efalaunches/finalizers, efanodeclaims/finalizers]
+    verbs: [update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ include "weft.name" . }}
+  labels:
+    {{- include "weft.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: {{ include "weft.name" . }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "weft.serviceAccount" . }}
+    namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "weft.metadata" . | nindent 2 }}
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [weft]
+    verbs: [get, update, patch]
+  # RBAC cannot limit a create to one name.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  {{- include "weft.metadata" . | nindent 2 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: {{ include "weft.name" . }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "weft.serviceAccount" . }}
+    namespace: {{ .Release.Namespace | quote }}

@@ -1,0 +1,84 @@
+# Name of the EKS cluster. Required.
+clusterName: ""
+# URL of the API server that nodes join. Empty: ask EKS.
+clusterEndpoint: ""
+# AWS region. Empty: the one that IRSA or Pod Identity sets.
+region: ""
+# Name of the SQS queue that receives EC2's interruption events. Empty: none.
+interruptionQueue: ""
+# debug, info, warn or error. Empty: the controller's default.
+logLevel: ""
+
+# More arguments for `weft controller`, and more environment variables. Every flag has an environment twin.
+extraArgs: []
+extraEnv: []
+
+image:
+  repository: ghcr.io/weft-efa/weft
+  # Empty: the chart's appVersion.
+  tag: ""
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+replicas: 2
+resources:
+  requests: {cpu: 250m, memory: 512Mi}
+  limits: {memory: 1Gi}
+priorityClassName: system-cluster-critical
+podLabels: {}
+podAnnotations: {}
+nodeSelector:
+  kubernetes.io/os: linux
+# More node requirements (key, operator, values). The controller always keeps off Weft's own nodes.
+nodeRequirements: []
+tolerations:
+  - {key: CriticalAddonsOnly, operator: Exists}
+
+podDisruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+
+serviceAccount:
+  create: true
+  # Empty: the name of the Deployment.
+  name: ""
+  # For IRSA, the role's ARN. For Pod Identity, leave it empty and associate the role with this service account.
+  roleARN: ""
+  annotations: {}
+
+metrics:
+  port: 8080
+  serviceMonitor:
+    # Needs the Prometheus Operator's CRDs.
+    enabled: false
+    interval: 30s
+    labels: {}
+health:
+  port: 8081
+
+# A pool and a class named "default". The class takes the subnets and security groups
+# that are tagged weft.sh/discovery=<clusterName>.
+defaultPool:
+  enabled: false
+  # Instance profile of the nodes. Required when enabled.
+  instanceProfile: ""
+  # Fields to set in the pool's spec and in the class's.
+  poolSpec: {}
+  classSpec: {}
+
+# More pools and classes. Each item has a name and a spec, and may have labels and annotations.
+nodePools: []
+nodeClasses: []
+
+# AWS's EFA device plugin, on every Weft node whatever its type or taints.
+# Switch it off if the cluster already runs one there.
+efaDevicePlugin:
+  enabled: true
+  image:
+    repository: 602401143452.dkr.ecr.us-west-2.amazonaws.com/eks/aws-efa-k8s-device-plugin
+    tag: v0.5.20
+    digest: ""
+    pullPolicy: IfNotPresent
+  resources:
+    requests: {cpu: 10m, memory: 20Mi}
