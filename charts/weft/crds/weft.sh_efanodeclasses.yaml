@@ -1,0 +1,692 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: efanodeclasses.weft.sh
+spec:
+  group: weft.sh
+  names:
+    categories:
+    - weft
+    kind: EFANodeClass
+    listKind: EFANodeClassList
+    plural: efanodeclasses
+    shortNames:
+    - efaclass
+    singular: efanodeclass
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.amiFamily
+      name: Family
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: EFANodeClass says how nodes are launched.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: EFANodeClassSpec is the user's part of a class.
+            properties:
+              amiFamily:
+                description: AMIFamily is AL2023, Bottlerocket or Custom. Unset, it
+                  is the family of the alias, or else AL2023.
+                enum:
+                - AL2023
+                - Bottlerocket
+                - Custom
+                type: string
+              amiSelectorTerms:
+                description: AMISelectorTerms find the images. Without any, the family's
+                  latest EKS images are used.
+                items:
+                  description: AMISelectorTerm matches images.
+                  properties:
+                    alias:
+                      description: Alias is a family and version of the EKS images,
+                        such as al2023@latest, al2023@v20260801 or bottlerocket@v1.50.0.
+                      type: string
+                    id:
+                      description: ID is an image's ID.
+                      type: string
+                    name:
+                      description: Name is an image's name, and may hold wildcards.
+                        It needs an owner.
+                      type: string
+                    owner:
+                      description: Owner is an account ID, "self" or "amazon".
+                      type: string
+                    ssmParameter:
+                      description: SSMParameter is the name of a parameter that holds
+                        an image's ID.
+                      type: string
+                    tags:
+                      additionalProperties:
+                        type: string
+                      description: Tags must all match. The value "*" matches any.
+                      maxProperties: 20
+                      type: object
+                  type: object
+                maxItems: 30
+                type: array
+                x-kubernetes-list-type: atomic
+              associatePublicIPAddress:
+                description: AssociatePublicIPAddress gives nodes a public address.
+                  It is off by default.
+                type: boolean
+              blockDeviceMappings:
+                description: BlockDeviceMappings replace the default volumes, which
+                  are encrypted gp3.
+                items:
+                  description: BlockDeviceMapping is one EBS volume of a node.
+                  properties:
+                    deviceName:
+                      description: DeviceName is the device, such as /dev/xvda.
+                      type: string
+                    ebs:
+                      description: EBS describes the volume.
+                      properties:
+                        deleteOnTermination:
+                          description: DeleteOnTermination is on by default.
+                          type: boolean
+                        encrypted:
+                          description: Encrypted is on by default.
+                          type: boolean
+                        iops:
+                          description: IOPS is the provisioned operations a second.
+                          format: int32
+                          type: integer
+                        kmsKeyID:
+                          description: KMSKeyID is the key to encrypt with, in place
+                            of the account's default.
+                          type: string
+                        snapshotID:
+                          description: SnapshotID is a snapshot to start from.
+                          type: string
+                        throughput:
+                          description: Throughput is the provisioned MiB a second,
+                            for gp3.
+                          format: int32
+                          type: integer
+                        volumeSize:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: VolumeSize is the size, such as 500Gi.
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          x-kubernetes-int-or-string: true
+                        volumeType:
+                          description: VolumeType is the EBS type. The default is
+                            gp3.
+                          enum:
+                          - standard
+                          - io1
+                          - io2
+                          - gp2
+                          - sc1
+                          - st1
+                          - gp3
+                          type: string
+                      type: object
+                    rootVolume:
+                      description: RootVolume marks the volume that holds pods' storage,
+                        where it is not the family's usual one.
+                      type: boolean
+                  required:
+                  - deviceName
+                  - ebs
+                  type: object
+                maxItems: 50
+                type: array
+                x-kubernetes-list-type: atomic
+              capacityReservationSelectorTerms:
+                description: CapacityReservationSelectorTerms find On-Demand Capacity
+                  Reservations and Capacity Blocks, which are used first.
+                items:
+                  description: CapacityReservationSelectorTerm matches reservations
+                    and Capacity Blocks.
+                  properties:
+                    id:
+                      description: ID is a reservation's ID.
+                      type: string
+                    ownerID:
+                      description: OwnerID is the account that owns the reservation.
+                      type: string
+                    tags:
+                      additionalProperties:
+                        type: string
+                      description: Tags must all match. The value "*" matches any.
+                      maxProperties: 20
+                      type: object
+                  type: object
+                maxItems: 30
+                type: array
+                x-kubernetes-list-type: atomic
+              detailedMonitoring:
+                description: DetailedMonitoring turns on CloudWatch's one-minute metrics.
+                type: boolean
+              devices:
+                additionalProperties:
+                  anyOf:
+                  - type: integer
+                  - type: string
+                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  x-kubernetes-int-or-string: true
+                description: Devices overrides how many of a device each node with
+                  accelerators offers, for MIG or time-slicing.
+                type: object
+              efaDriver:
+                description: EFADriver is DevicePlugin (the default) or DRA.
+                enum:
+                - DevicePlugin
+                - DRA
+                type: string
+              hugePages:
+                anyOf:
+                - type: integer
+                - type: string
+                description: HugePages is the memory to set aside as 2 MiB huge pages,
+                  such as 21000Mi.
+                pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                x-kubernetes-int-or-string: true
+              instanceProfile:
+                description: InstanceProfile is the name of the nodes' IAM instance
+                  profile.
+                maxLength: 128
+                minLength: 1
+                type: string
+              instanceStorePolicy:
+                description: InstanceStorePolicy, set to RAID0, puts images and ephemeral
+                  storage on the local NVMe disks.
+                enum:
+                - RAID0
+                type: string
+              kubelet:
+                description: Kubelet sets the kubelet's reservations and limits.
+                properties:
+                  clusterDNS:
+                    description: ClusterDNS lists the cluster's DNS servers.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  cpuManagerPolicy:
+                    description: CPUManagerPolicy is none or static.
+                    enum:
+                    - none
+                    - static
+                    type: string
+                  evictionHard:
+                    additionalProperties:
+                      type: string
+                    description: EvictionHard gives the thresholds at which pods are
+                      evicted, as quantities or percentages.
+                    type: object
+                  kubeReserved:
+                    additionalProperties:
+                      type: string
+                    description: 'KubeReserved is kept for Kubernetes'' own daemons:
+                      cpu, memory, ephemeral-storage or pid.'
+                    type: object
+                  maxPods:
+                    description: MaxPods is the most pods. The default follows the
+                      interface layout.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  podsPerCore:
+                    description: PodsPerCore caps the pods for each vCPU.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  systemReserved:
+                    additionalProperties:
+                      type: string
+                    description: 'SystemReserved is kept for the operating system:
+                      cpu, memory, ephemeral-storage or pid.'
+                    type: object
+                  topologyManagerPolicy:
+                    description: TopologyManagerPolicy aligns a pod's CPUs and devices
+                      by NUMA node.
+                    enum:
+                    - none
+                    - best-effort
+                    - restricted
+                    - single-numa-node
+                    type: string
+                type: object
+              launchTemplate:
+                description: LaunchTemplate is a template of yours to use as the base.
+                  Weft never changes it.
+                properties:
+                  id:
+                    description: ID is the template's ID.
+                    type: string
+                  name:
+                    description: Name is the template's name.
+                    type: string
+                  version:
+                    description: Version is a number, $Latest or $Default (the default).
+                    type: string
+                type: object
+              metadataOptions:
+                description: MetadataOptions configure the instance metadata service.
+                  The default is IMDSv2 with a hop limit of 1.
+                properties:
+                  httpEndpoint:
+                    description: HTTPEndpoint is enabled (the default) or disabled.
+                    enum:
+                    - enabled
+                    - disabled
+                    type: string
+                  httpProtocolIPv6:
+                    description: HTTPProtocolIPv6 is enabled or disabled. The default
+                      follows the cluster's IP family.
+                    enum:
+                    - enabled
+                    - disabled
+                    type: string
+                  httpPutResponseHopLimit:
+                    description: HTTPPutResponseHopLimit is 1 by default, which keeps
+                      pods from the node's credentials.
+                    format: int32
+                    maximum: 64
+                    minimum: 1
+                    type: integer
+                  httpTokens:
+                    description: 'HTTPTokens is required (the default: IMDSv2 only)
+                      or optional.'
+                    enum:
+                    - required
+                    - optional
+                    type: string
+                type: object
+              network:
+                description: Network lays out the interfaces. Unset, a node gets every
+                  EFA and uses one subnet address.
+                properties:
+                  interfaces:
+                    description: Interfaces spells the layout out. Types that cannot
+                      take it are not used.
+                    items:
+                      description: NetworkInterface is one interface of a node.
+                      properties:
+                        deviceIndex:
+                          description: DeviceIndex is its place on that card.
+                          format: int32
+                          type: integer
+                        networkCardIndex:
+                          description: NetworkCardIndex is the card that it is attached
+                            to.
+                          format: int32
+                          type: integer
+                        securityGroupIDs:
+                          description: SecurityGroupIDs are added to the class's groups
+                            on this interface.
+                          items:
+                            type: string
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: set
+                        type:
+                          description: Type is Interface, EFA or EFAOnly.
+                          enum:
+                          - Interface
+                          - EFA
+                          - EFAOnly
+                          type: string
+                      required:
+                      - type
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  primaryInterfaceType:
+                    description: PrimaryInterfaceType is EFA or Interface. Unset,
+                      Weft chooses.
+                    enum:
+                    - EFA
+                    - Interface
+                    type: string
+                  secondaryInterfaceType:
+                    description: SecondaryInterfaceType is EFAOnly or EFA. Unset,
+                      Weft chooses.
+                    enum:
+                    - EFAOnly
+                    - EFA
+                    type: string
+                type: object
+              placementGroup:
+                description: PlacementGroup names a cluster placement group of yours,
+                  to use in place of one for each gang.
+                properties:
+                  name:
+                    description: Name is the group's name.
+                    maxLength: 255
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+              proxy:
+                description: Proxy sends the node's own traffic through a forward
+                  proxy.
+                properties:
+                  noProxy:
+                    description: NoProxy is added to the hosts and ranges that Weft
+                      always reaches directly.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  url:
+                    description: URL is the proxy's address, such as http://proxy.internal:3128.
+                    type: string
+                required:
+                - url
+                type: object
+              securityGroupSelectorTerms:
+                description: SecurityGroupSelectorTerms find the security groups.
+                  One must allow all traffic from and to itself.
+                items:
+                  description: SecurityGroupSelectorTerm matches security groups.
+                  properties:
+                    id:
+                      description: ID is a group's ID.
+                      type: string
+                    name:
+                      description: Name is a group's name.
+                      type: string
+                    tags:
+                      additionalProperties:
+                        type: string
+                      description: Tags must all match. The value "*" matches any.
+                      maxProperties: 20
+                      type: object
+                  type: object
+                maxItems: 30
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
+              subnetSelectorTerms:
+                description: SubnetSelectorTerms find the subnets. A subnet that matches
+                  any term may be used.
+                items:
+                  description: SubnetSelectorTerm matches subnets.
+                  properties:
+                    id:
+                      description: ID is a subnet's ID.
+                      type: string
+                    tags:
+                      additionalProperties:
+                        type: string
+                      description: Tags must all match. The value "*" matches any.
+                      maxProperties: 20
+                      type: object
+                  type: object
+                maxItems: 30
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
+              tags:
+                additionalProperties:
+                  type: string
+                description: Tags go on instances, volumes, interfaces and launch
+                  templates.
+                maxProperties: 40
+                type: object
+              userData:
+                description: |-
+                  UserData is merged with Weft's: shell, MIME or NodeConfig for AL2023, and TOML for Bottlerocket.
+                  For Custom it is passed on unchanged.
+                maxLength: 65536
+                type: string
+            required:
+            - instanceProfile
+            - securityGroupSelectorTerms
+            - subnetSelectorTerms
+            type: object
+          status:
+            description: EFANodeClassStatus is what a class's selectors found.
+            properties:
+              amis:
+                description: AMIs are the images in use. A node gets the first that
+                  suits its type.
+                items:
+                  description: AMI is an image that a class uses.
+                  properties:
+                    architecture:
+                      description: Architecture is amd64 or arm64.
+                      type: string
+                    id:
+                      description: ID is the image's ID.
+                      type: string
+                    name:
+                      description: Name is its name.
+                      type: string
+                    rootDeviceName:
+                      description: RootDeviceName is the device that it boots from.
+                      type: string
+                    variant:
+                      description: Variant is standard, nvidia or neuron. An image
+                        without one is used for any type of its architecture.
+                      type: string
+                  required:
+                  - architecture
+                  - id
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              capacityReservations:
+                description: CapacityReservations are the reservations and Capacity
+                  Blocks that are active or yet to start.
+                items:
+                  description: CapacityReservation is a reservation or Capacity Block
+                    that a class may use.
+                  properties:
+                    availabilityZone:
+                      description: AvailabilityZone is its zone.
+                      type: string
+                    endTime:
+                      description: EndTime is when it ends.
+                      format: date-time
+                      type: string
+                    freeSlots:
+                      description: FreeSlots is how many more could be launched at
+                        the last look.
+                      format: int32
+                      type: integer
+                    id:
+                      description: ID is the reservation's ID.
+                      type: string
+                    instanceType:
+                      description: InstanceType is the type that it holds.
+                      type: string
+                    placementGroup:
+                      description: PlacementGroup is the group that it was made in,
+                        if any.
+                      type: string
+                    reservationType:
+                      description: ReservationType is default or capacity-block.
+                      type: string
+                    startTime:
+                      description: StartTime is when it starts.
+                      format: date-time
+                      type: string
+                    state:
+                      description: 'State is EC2''s: active, scheduled and so on.'
+                      type: string
+                    totalSlots:
+                      description: TotalSlots is how many instances it holds.
+                      format: int32
+                      type: integer
+                  required:
+                  - availabilityZone
+                  - freeSlots
+                  - id
+                  - instanceType
+                  - reservationType
+                  - state
+                  - totalSlots
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              conditions:
+                description: Conditions are Ready, and one for each thing that is
+                  resolved or checked.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              launchTemplate:
+                description: LaunchTemplate is the version of the base template that
+                  is in use.
+                properties:
+                  id:
+                    description: ID is the template's ID.
+                    type: string
+                  version:
+                    description: Version is the version's number.
+                    format: int64
+                    type: integer
+                required:
+                - id
+                - version
+                type: object
+              securityGroups:
+                description: SecurityGroups are the groups on every interface.
+                items:
+                  description: SecurityGroup is a group that a class uses.
+                  properties:
+                    id:
+                      description: ID is the group's ID.
+                      type: string
+                    name:
+                      description: Name is its name.
+                      type: string
+                  required:
+                  - id
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              subnets:
+                description: Subnets are the subnets that nodes may use.
+                items:
+                  description: Subnet is a subnet that a class may use.
+                  properties:
+                    availableIPs:
+                      description: AvailableIPs is how many addresses were free at
+                        the last look.
+                      format: int32
+                      type: integer
+                    id:
+                      description: ID is the subnet's ID.
+                      type: string
+                    zone:
+                      description: Zone is its zone's name.
+                      type: string
+                    zoneID:
+                      description: ZoneID is its zone's ID, which is the same in every
+                        account.
+                      type: string
+                  required:
+                  - availableIPs
+                  - id
+                  - zone
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

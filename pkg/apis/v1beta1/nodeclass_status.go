@@ -1,0 +1,110 @@
+package v1beta1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// EFANodeClassStatus is what a class's selectors found.
+type EFANodeClassStatus struct {
+	// Subnets are the subnets that nodes may use.
+	// +listType=atomic
+	Subnets []Subnet `json:"subnets,omitempty"`
+	// SecurityGroups are the groups on every interface.
+	// +listType=atomic
+	SecurityGroups []SecurityGroup `json:"securityGroups,omitempty"`
+	// AMIs are the images in use. A node gets the first that suits its type.
+	// +listType=atomic
+	AMIs []AMI `json:"amis,omitempty"`
+	// CapacityReservations are the reservations and Capacity Blocks that are active or yet to start.
+	// +listType=atomic
+	CapacityReservations []CapacityReservation `json:"capacityReservations,omitempty"`
+	// LaunchTemplate is the version of the base template that is in use.
+	LaunchTemplate *ResolvedLaunchTemplate `json:"launchTemplate,omitempty"`
+	// Conditions are Ready, and one for each thing that is resolved or checked.
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// Subnet is a subnet that a class may use.
+type Subnet struct {
+	// ID is the subnet's ID.
+	ID string `json:"id"`
+	// Zone is its zone's name.
+	Zone string `json:"zone"`
+	// ZoneID is its zone's ID, which is the same in every account.
+	ZoneID string `json:"zoneID,omitempty"`
+	// AvailableIPs is how many addresses were free at the last look.
+	AvailableIPs int32 `json:"availableIPs"`
+}
+
+// SecurityGroup is a group that a class uses.
+type SecurityGroup struct {
+	// ID is the group's ID.
+	ID string `json:"id"`
+	// Name is its name.
+	Name string `json:"name,omitempty"`
+}
+
+// AMIVariant says which accelerators an image has drivers for.
+type AMIVariant string
+
+// The image variants.
+const (
+	AMIVariantStandard AMIVariant = "standard"
+	AMIVariantNVIDIA   AMIVariant = "nvidia"
+	AMIVariantNeuron   AMIVariant = "neuron"
+)
+
+// AMI is an image that a class uses.
+type AMI struct {
+	// ID is the image's ID.
+	ID string `json:"id"`
+	// Name is its name.
+	Name string `json:"name,omitempty"`
+	// Architecture is amd64 or arm64.
+	Architecture string `json:"architecture"`
+	// Variant is standard, nvidia or neuron. An image without one is used for any type of its architecture.
+	Variant AMIVariant `json:"variant,omitempty"`
+	// RootDeviceName is the device that it boots from.
+	RootDeviceName string `json:"rootDeviceName,omitempty"`
+}
+
+// ReservationType tells the kinds of reservation apart.
+type ReservationType string
+
+// The reservation types.
+const (
+	ReservationDefault       ReservationType = "default"
+	ReservationCapacityBlock ReservationType = "capacity-block"
+)
+
+// CapacityReservation is a reservation or Capacity Block that a class may use.
+type CapacityReservation struct {
+	// ID is the reservation's ID.
+	ID string `json:"id"`
+	// ReservationType is default or capacity-block.
+	ReservationType ReservationType `json:"reservationType"`
+	// InstanceType is the type that it holds.
+	InstanceType string `json:"instanceType"`
+	// AvailabilityZone is its zone.
+	AvailabilityZone string `json:"availabilityZone"`
+	// State is EC2's: active, scheduled and so on.
+	State string `json:"state"`
+	// TotalSlots is how many instances it holds.
+	TotalSlots int32 `json:"totalSlots"`
+	// FreeSlots is how many more could be launched at the last look.
+	FreeSlots int32 `json:"freeSlots"`
+	// PlacementGroup is the group that it was made in, if any.
+	PlacementGroup string `json:"placementGroup,omitempty"`
+	// StartTime is when it starts.
+	StartTime *metav1.Time `json:"startTime,omitempty"`
+	// EndTime is when it ends.
+	EndTime *metav1.Time `json:"endTime,omitempty"`
+}
+
+// ResolvedLaunchTemplate is one version of a user's launch template.
+type ResolvedLaunchTemplate struct {
+	// ID is the template's ID.
+	ID string `json:"id"`
+	// Version is the version's number.
+	Version int64 `json:"version"`
+}
