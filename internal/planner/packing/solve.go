@@ -1,53 +1,63 @@
 package packing
 
-import "math"
-
 // Solve returns the cheapest packing that it finds within the budget.
 func Solve(p Problem) Solution {
-	s := Solution{Unplaced: make([]int, len(p.Items))}
-	used := make([]float64, len(p.Limits))
-	for i, it := range p.Items {
-		left := it.Count
-		for left > 0 {
-			best, per, count := -1, 0, 0
-			for _, b := range it.Bins {
-				k := copies(it, p.Bins[b], left)
-				if k == 0 {
-					continue
-				}
-				n := left / k
-				for l, u := range p.Bins[b].Uses {
-					if u > 0 {
-						n = int(math.Min(float64(n), (p.Limits[l].Max-used[l])/u+1e-9))
-					}
-				}
-				if n > 0 && (best < 0 || p.Bins[b].Cost/float64(k) < p.Bins[best].Cost/float64(per)) {
-					best, per, count = b, k, n
-				}
-			}
-			if best < 0 {
-				break
-			}
-			for l, u := range p.Bins[best].Uses {
-				used[l] += u * float64(count)
-			}
-			s.Patterns = append(s.Patterns, Pattern{Bin: best, Count: count, Items: []Fill{{i, per}}})
-			s.Cost += p.Bins[best].Cost * float64(count)
-			left -= per * count
-		}
-		s.Unplaced[i] = left
+	work := newMeter(p.Budget)
+	offers := newOffers(p)
+	// Limits seldom bind, and without them the problem falls into more and smaller parts.
+	patterns := packFreely(offers.split(nil), work)
+	if offers.allowance().spend(p.Bins, patterns).overdrawn() {
+		patterns = packWithinLimits(offers, work)
 	}
-	return s
+	return offers.solution(patterns)
 }
 
-func copies(it Item, b Bin, most int) int {
-	if it.MaxPerBin > 0 {
-		most = min(most, it.MaxPerBin)
+// packFreely packs parts that share nothing.
+func packFreely(parts []*part, work *meter) []Pattern {
+	searches := make([]*search, len(parts))
+	for i, p := range parts {
+		searches[i] = newSearch(p, nil, work)
+		searches[i].begin(p.counts())
 	}
-	for d, size := range it.Size {
-		if size > 0 {
-			most = min(most, int(max(b.Capacity[d], 0)/size))
+	improve(searches, work)
+	var patterns []Pattern
+	for _, s := range searches {
+		patterns = append(patterns, s.part.export(s.best)...)
+	}
+	return patterns
+}
+
+// packWithinLimits packs each part with what the parts before it left of the limits.
+func packWithinLimits(o *offers, work *meter) []Pattern {
+	left := o.allowance()
+	var patterns []Pattern
+	for _, p := range o.split(o.bindingLimits()) {
+		s := newSearch(p, left, work)
+		s.ration()
+		improve([]*search{s}, work)
+		left = left.spend(p.bins, s.best)
+		patterns = append(patterns, p.export(s.best)...)
+	}
+	return patterns
+}
+
+// improve gives more work to the searches with the most to gain, for as long as the gain is worth it.
+func improve(searches []*search, work *meter) {
+	for {
+		var cost, gap float64
+		var spent int
+		var next *search
+		for _, s := range searches {
+			cost += s.cost
+			gap += s.gap()
+			spent += s.spent
+			if s.gap() > 0 && (next == nil || s.promise() > next.promise()) {
+				next = s
+			}
 		}
+		if next == nil || work.exhausted() || spent > worthwhile(gap/cost) {
+			return
+		}
+		next.advance()
 	}
-	return most
 }
