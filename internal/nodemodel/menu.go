@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/weft-efa/weft/internal/catalog"
+	"github.com/weft-efa/weft/internal/fabric"
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
 )
 
@@ -37,7 +38,13 @@ type Model struct {
 	// BuiltInDevices are the resources that the image offers with no device plugin.
 	BuiltInDevices []corev1.ResourceName
 	// ImageID is empty offline.
-	ImageID   string
+	ImageID string
+	// RootDeviceName is the device that the image boots from, and empty if that is not known.
+	RootDeviceName string
+	// Interfaces are those that an instance launches with.
+	Interfaces fabric.Interfaces
+	// Settings are what the node must be configured with for Allocatable to come true.
+	Settings  Settings
 	Offerings []Offering
 }
 

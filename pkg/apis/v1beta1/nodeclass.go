@@ -1,6 +1,8 @@
 package v1beta1
 
 import (
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -126,6 +128,19 @@ type EFANodeClassSpec struct {
 	Tags map[string]string `json:"tags,omitempty"`
 	// LaunchTemplate is a template of yours to use as the base. Weft never changes it.
 	LaunchTemplate *LaunchTemplateReference `json:"launchTemplate,omitempty"`
+}
+
+// Family is the image family: AMIFamily, or else that of the alias, or else AL2023.
+func (s *EFANodeClassSpec) Family() AMIFamily {
+	if s.AMIFamily != "" {
+		return s.AMIFamily
+	}
+	for _, term := range s.AMISelectorTerms {
+		if strings.HasPrefix(term.Alias, "bottlerocket@") {
+			return AMIFamilyBottlerocket
+		}
+	}
+	return AMIFamilyAL2023
 }
 
 // SubnetSelectorTerm matches subnets.

@@ -1,0 +1,56 @@
+package nodemodel
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+const (
+	// DefaultVolumeGiB is the size of the volume for images and pods' storage. ML images often unpack to 20 GiB or more.
+	DefaultVolumeGiB = 200
+	// imageVolumeGiB is that volume's size in the EKS images, and so the least that it can be.
+	imageVolumeGiB = 20
+
+	// DefaultRootDevice is the device that the EKS images boot from.
+	DefaultRootDevice      = "/dev/xvda"
+	bottlerocketDataDevice = "/dev/xvdb"
+)
+
+// PodVolume names the device that holds images and pods' storage. rootDevice is the image's, or empty if unknown.
+func PodVolume(spec *v1beta1.EFANodeClassSpec, rootDevice string) string {
+	if i := slices.IndexFunc(spec.BlockDeviceMappings, func(m v1beta1.BlockDeviceMapping) bool { return m.RootVolume }); i >= 0 {
+		return spec.BlockDeviceMappings[i].DeviceName
+	}
+	if spec.Family() == v1beta1.AMIFamilyBottlerocket {
+		return bottlerocketDataDevice
+	}
+	return cmp.Or(rootDevice, DefaultRootDevice)
+}
+
+// VolumeGiB is a volume's size as EC2 takes it, rounded up, and 0 if the class does not give one.
+func VolumeGiB(volume *v1beta1.BlockDevice) int64 {
+	if volume.VolumeSize == nil || !inRange(*volume.VolumeSize) {
+		return 0
+	}
+	return (volume.VolumeSize.Value() + gib - 1) / gib
+}
+
+func podVolumeBytes(spec *v1beta1.EFANodeClassSpec, rootDevice string) int64 {
+	device := PodVolume(spec, rootDevice)
+	// The size in a snapshot or in the user's own template is not known here, so the least is assumed.
+	sizedElsewhere := spec.LaunchTemplate != nil
+	for i := range spec.BlockDeviceMappings {
+		if mapping := &spec.BlockDeviceMappings[i]; mapping.DeviceName == device {
+			if size := VolumeGiB(&mapping.EBS); size > 0 {
+				return size * gib
+			}
+			sizedElsewhere = sizedElsewhere || mapping.EBS.SnapshotID != ""
+		}
+	}
+	if sizedElsewhere {
+		return imageVolumeGiB * gib
+	}
+	return DefaultVolumeGiB * gib
+}
