@@ -1,0 +1,90 @@
+package nodesim
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/weft-efa/weft/internal/sandbox/awssim"
+	"github.com/weft-efa/weft/internal/sandbox/scenario"
+)
+
+// plugin is a kind of device plugin.
+type plugin int
+
+const (
+	noPlugin plugin = iota
+	efaPlugin
+	nvidiaPlugin
+	neuronPlugin
+)
+
+// devices are the resources that device plugins add to a node.
+type devices struct {
+	Capacity, Allocatable corev1.ResourceList
+}
+
+func pluginOf(pod *corev1.Pod) plugin {
+	for _, container := range pod.Spec.Containers {
+		switch image := container.Image; {
+		case strings.Contains(image, "aws-efa-k8s-device-plugin"):
+			return efaPlugin
+		case strings.Contains(image, "nvidia") && strings.Contains(image, "k8s-device-plugin"):
+			return nvidiaPlugin
+		case strings.Contains(image, "neuron-device-plugin"):
+			return neuronPlugin
+		}
+	}
+	return noPlugin
+}
+
+// servingPlugins returns the plugins that have run long enough to advertise their devices.
+func (k *kubelet) servingPlugins() sets.Set[plugin] {
+	serving := sets.New[plugin]()
+	for _, pod := range k.admitted {
+		if pod.plugin == noPlugin {
+			continue
+		}
+		pod.serving = pod.serving || k.dueInScenario(pod.started.Add(k.sim.Cloud.Scenario().DevicePlugin()))
+		if pod.serving {
+			serving.Insert(pod.plugin)
+		}
+	}
+	return serving
+}
+
+// findDevices returns what the plugins advertise. As on a real node, the devices of a plugin that has stopped stay in
+// the capacity, and none of them is allocatable.
+func findDevices(instance awssim.Instance, serving sets.Set[plugin], before devices) devices {
+	found := devices{Capacity: corev1.ResourceList{}, Allocatable: corev1.ResourceList{}}
+	for name, count := range before.Capacity {
+		found.Capacity[name], found.Allocatable[name] = count, resource.Quantity{}
+	}
+	add := func(name corev1.ResourceName, count, unhealthy int) {
+		if count > 0 {
+			found.Capacity[name] = *resource.NewQuantity(int64(count), resource.DecimalSI)
+			found.Allocatable[name] = *resource.NewQuantity(int64(max(0, count-unhealthy)), resource.DecimalSI)
+		}
+	}
+
+	if serving.Has(efaPlugin) {
+		count := instance.EFAs
+		if instance.Fault == scenario.MissingEFA {
+			count--
+		}
+		add("vpc.amazonaws.com/efa", count, instance.LostEFAs)
+	}
+	image, hardware := instance.Image, instance.Type
+	bottlerocket := image.Family == awssim.Bottlerocket
+	// Bottlerocket's NVIDIA image holds the plugin, and its plain image holds the Neuron driver.
+	if image.Variant == "nvidia" && strings.EqualFold(hardware.GPUMaker, "nvidia") && (bottlerocket || serving.Has(nvidiaPlugin)) {
+		add("nvidia.com/gpu", hardware.GPUs, 0)
+	}
+	if (image.Variant == "neuron" || bottlerocket && image.Variant != "nvidia") && serving.Has(neuronPlugin) {
+		add("aws.amazon.com/neuron", hardware.NeuronDevices, 0)
+		add("aws.amazon.com/neuroncore", hardware.NeuronDevices*hardware.NeuronCoresEach, 0)
+	}
+	return found
+}

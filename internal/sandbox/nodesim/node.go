@@ -1,0 +1,108 @@
+package nodesim
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/weft-efa/weft/internal/figures"
+	"github.com/weft-efa/weft/internal/sandbox/awssim"
+	"github.com/weft-efa/weft/internal/sandbox/scenario"
+	"github.com/weft-efa/weft/internal/sandbox/userdata"
+)
+
+// bootNode returns the node that an instance registers, or why it never does.
+func bootNode(instance awssim.Instance, cluster awssim.Cluster) (*corev1.Node, error) {
+	if instance.Fault == scenario.NeverJoins {
+		return nil, errors.New("the scenario says so")
+	}
+	if image := instance.Image; image.Arch != instance.Type.Arch {
+		return nil, fmt.Errorf("image %s is for %s, and %s is %s", image.ID, image.Arch, instance.Type.Name, instance.Type.Arch)
+	}
+	read := userdata.AL2023
+	if instance.Image.Family == awssim.Bottlerocket {
+		read = userdata.Bottlerocket
+	}
+	settings, err := read([]byte(instance.UserData), userdata.Cluster{
+		Name: cluster.Name, Endpoint: cluster.Endpoint, CertificateAuthority: cluster.CertificateAuthority, CIDR: cluster.ServiceCIDR,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return newNode(instance, settings, cluster.Version)
+}
+
+// OrdinaryNodes returns a small node without EFA in each of two zones. EC2 does not list their instances.
+func OrdinaryNodes(version string) ([]*corev1.Node, error) {
+	var nodes []*corev1.Node
+	for i, zone := range figures.Zones()[:2] {
+		node, err := newNode(awssim.Instance{
+			ID: fmt.Sprintf("i-%017x", i+1), Zone: zone.Name, ZoneID: zone.ID,
+			PrivateIP: fmt.Sprintf("10.255.0.%d", i+1), PrivateDNSName: "ordinary-" + zone.Name,
+			Type:         figures.Type{Name: "m5.2xlarge", Arch: "amd64", VCPUs: 8, MemoryMiB: 32768, SlotsPerCard: []int{4}, IPv4PerInterface: 15},
+			Image:        awssim.Image{Family: awssim.AL2023},
+			BlockDevices: []awssim.BlockDevice{{DeviceName: "/dev/xvda", SizeGiB: 80}},
+		}, userdata.Settings{HugePages: new(int64(0))}, version)
+		if err != nil {
+			return nil, err
+		}
+		nodes = append(nodes, node)
+	}
+	return nodes, nil
+}
+
+func newNode(instance awssim.Instance, settings userdata.Settings, version string) (*corev1.Node, error) {
+	capacity, allocatable, err := resources(instance, settings)
+	if err != nil {
+		return nil, err
+	}
+	return &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: instance.PrivateDNSName, Labels: labels(instance, settings.Labels)},
+		Spec:       corev1.NodeSpec{ProviderID: providerID(instance), Taints: settings.Taints},
+		Status: corev1.NodeStatus{
+			Capacity: capacity, Allocatable: allocatable,
+			Conditions: []corev1.NodeCondition{
+				nodeCondition(corev1.NodeMemoryPressure, corev1.ConditionFalse, "KubeletHasSufficientMemory"),
+				nodeCondition(corev1.NodeDiskPressure, corev1.ConditionFalse, "KubeletHasNoDiskPressure"),
+				nodeCondition(corev1.NodePIDPressure, corev1.ConditionFalse, "KubeletHasSufficientPID"),
+				readyCondition(corev1.ConditionTrue),
+			},
+			Addresses: []corev1.NodeAddress{
+				{Type: corev1.NodeInternalIP, Address: instance.PrivateIP},
+				{Type: corev1.NodeInternalDNS, Address: instance.PrivateDNSName},
+				{Type: corev1.NodeHostName, Address: instance.PrivateDNSName},
+			},
+			NodeInfo: corev1.NodeSystemInfo{
+				Architecture: instance.Type.Arch, OperatingSystem: "linux", OSImage: instance.Image.Family,
+				KubeletVersion: "v" + cmp.Or(instance.Image.KubernetesVersion, version) + ".0",
+			},
+		},
+	}, nil
+}
+
+// labels adds what the kubelet and the cloud controller know to the labels from the user data.
+func labels(instance awssim.Instance, given map[string]string) map[string]string {
+	all := map[string]string{}
+	maps.Copy(all, given)
+	maps.Copy(all, map[string]string{
+		corev1.LabelHostname: instance.PrivateDNSName,
+		corev1.LabelOSStable: "linux", "beta.kubernetes.io/os": "linux",
+		corev1.LabelArchStable: instance.Type.Arch, "beta.kubernetes.io/arch": instance.Type.Arch,
+		corev1.LabelInstanceTypeStable: instance.Type.Name, corev1.LabelInstanceType: instance.Type.Name,
+		corev1.LabelTopologyZone: instance.Zone, corev1.LabelFailureDomainBetaZone: instance.Zone,
+		corev1.LabelTopologyRegion: figures.Region, corev1.LabelFailureDomainBetaRegion: figures.Region,
+		"topology.k8s.aws/zone-id": instance.ZoneID,
+	})
+	for i, networkNode := range instance.TopologyNodes {
+		all[fmt.Sprintf("topology.k8s.aws/network-node-layer-%d", i+1)] = networkNode
+	}
+	return all
+}
+
+func providerID(instance awssim.Instance) string {
+	return "aws:///" + instance.Zone + "/" + instance.ID
+}
