@@ -3,11 +3,14 @@ package packing
 const (
 	// defaultBudget is a few tenths of a second of one core.
 	defaultBudget = 200_000_000
-	// baseEffort is spent on any plan that may not be optimal: a few milliseconds.
-	baseEffort = 4_000_000
+	// trifle is spent on any part that may not be optimal, whatever the others took.
+	trifle = 200_000
+	// From baseEffort to nearEffort is spent on a plan within acceptableGap: some milliseconds.
+	baseEffort = 2_000_000
+	nearEffort = 14_000_000
 	// fullEffort is spent on a plan that may be far from it.
 	fullEffort = 80_000_000
-	// acceptableGap is the share of a plan's cost that may be waste before more than baseEffort is due.
+	// acceptableGap is the share of a plan's cost that may be waste before fullEffort is due.
 	acceptableGap = 0.008
 )
 
@@ -35,5 +38,5 @@ func worthwhile(gap float64) int {
 	if gap > acceptableGap {
 		return fullEffort
 	}
-	return baseEffort
+	return baseEffort + int((nearEffort-baseEffort)*gap/acceptableGap)
 }

@@ -112,7 +112,7 @@ func (e *enumeration) fill(bin Pattern, room []int64, from int, cost float64) {
 // spare says how many more of an item the open bin can take.
 func (e *enumeration) spare(bin Pattern, room []int64, item int) int {
 	size := e.part.items[item].Size
-	if e.rest[item] == 0 || !fits(size, room) || slices.ContainsFunc(bin.Items, func(f Fill) bool { return e.part.clash(item, f.Item) }) {
+	if e.rest[item] == 0 || !fits(size, room) || e.part.clashesWith(item, bin.Items) {
 		return 0
 	}
 	return copies(size, room, min(e.rest[item], e.part.most[bin.Bin][item]-countOf(bin.Items, item)))

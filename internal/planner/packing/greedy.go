@@ -39,7 +39,7 @@ func (p *part) topUp(plan []Pattern, item, want int) ([]Pattern, int) {
 	for k := 0; k < len(plan) && want > 0; k++ {
 		old := plan[k]
 		each := min(want, p.most[old.Bin][item]-countOf(old.Items, item))
-		if each <= 0 || slices.ContainsFunc(old.Items, func(f Fill) bool { return p.clash(item, f.Item) }) {
+		if each <= 0 || p.clashesWith(item, old.Items) {
 			continue
 		}
 		room = append(room[:0], p.bins[old.Bin].Capacity...)

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// knapsackSteps bounds one search. Past it, a better filling may be missed.
-var knapsackSteps = 20000
+// keepFound is how many fillings a search returns.
+const keepFound = 2
 
 // knapsack finds the most valuable filling of a bin by branch and bound.
 type knapsack struct {
@@ -45,8 +45,9 @@ func newKnapsack(p *part, work *meter) *knapsack {
 	return k
 }
 
-// solve returns a few fillings worth more than threshold, the best last.
-func (k *knapsack) solve(bin int, values []float64, demand []int, threshold float64) [][]Fill {
+// solve returns a few fillings worth more than threshold, the best last,
+// and whether the search finished within so many steps.
+func (k *knapsack) solve(bin int, values []float64, demand []int, threshold float64, steps int) (fillings [][]Fill, finished bool) {
 	k.shape, k.best, k.found = &k.shapes[bin], threshold, nil
 	if threshold < 0 {
 		k.best, k.found = 0, [][]Fill{nil}
@@ -62,20 +63,18 @@ func (k *knapsack) solve(bin int, values []float64, demand []int, threshold floa
 	}
 	k.work.add(10 + 4*len(k.shape.items))
 	if total <= k.best {
-		return k.found
+		return k.found, true
 	}
 	capacity := k.weigher.weigh(k.store, k.shape.capacity, k.work)
 	if capacity <= k.best {
-		return k.found
+		return k.found, true
 	}
 	k.rank()
 	k.room = append(k.room[:0], k.shape.capacity...)
-	k.deadline = k.work.spent + knapsackSteps
+	k.deadline = k.work.spent + steps
 	k.branch(k.stack, 0, capacity)
-	return k.found[max(0, len(k.found)-keepFound):]
+	return k.found[max(0, len(k.found)-keepFound):], k.patient()
 }
-
-var keepFound = 3
 
 // rank puts the candidates on the stack, best first.
 func (k *knapsack) rank() {
@@ -109,20 +108,59 @@ func (k *knapsack) branch(candidates []*candidate, value, capacity float64) {
 		k.found = append(k.found, fills)
 		k.work.add(50)
 	}
-	for j, c := range candidates {
-		if !k.promising(candidates[j:], k.best-value, capacity) {
-			return
-		}
-		for count := k.copies(c); count > 0 && k.work.spent < k.deadline; count-- {
+	for len(candidates) > 0 && k.promising(candidates, k.best-value, capacity) && k.patient() {
+		c, before := candidates[0], k.work.spent
+		candidates = candidates[1:]
+		for count := k.copies(c); count > 0 && k.patient(); count-- {
 			occupy(k.room, c.size, count)
 			k.chosen = append(k.chosen, Fill{c.item, count})
-			top := len(k.stack)
-			k.stackFitting(candidates[j+1:], c.item)
-			k.branch(k.stack[top:], value+c.value*float64(count), capacity-c.weight*float64(count))
-			k.stack, k.chosen = k.stack[:top], k.chosen[:len(k.chosen)-1]
+			k.descend(candidates, value+c.value*float64(count), capacity-c.weight*float64(count))
+			k.chosen = k.chosen[:len(k.chosen)-1]
 			occupy(k.room, c.size, -count)
 		}
+		if k.work.spent-before > 8*len(candidates) { // A small branch is cheaper to repeat than to rule out.
+			candidates = k.dropWorse(candidates, c)
+		}
 	}
+}
+
+// descend branches on those of the candidates that can still be part of a better filling.
+func (k *knapsack) descend(candidates []*candidate, value, capacity float64) {
+	k.work.add(20)
+	top := len(k.stack)
+	if len(candidates) > 0 {
+		if !k.promising(candidates, k.best-value, capacity) {
+			return
+		}
+		ratio := candidates[0].ratio
+		spare := value + ratio*capacity - k.best
+		clashes := k.part.clashes[k.chosen[len(k.chosen)-1].Item]
+		for _, c := range candidates {
+			if ratio*c.weight-c.value < spare && fits(c.size, k.room) && (clashes == nil || !clashes.has(c.item)) {
+				k.stack = append(k.stack, c)
+			}
+		}
+		k.work.add(3 * len(candidates))
+	}
+	k.branch(k.stack[top:], value, capacity)
+	k.stack = k.stack[:top]
+}
+
+func (k *knapsack) patient() bool { return k.work.spent < k.deadline }
+
+// dropWorse removes, in place, the candidates that one left out could stand in for.
+func (k *knapsack) dropWorse(candidates []*candidate, out *candidate) []*candidate {
+	if k.part.clashes[out.item] != nil {
+		return candidates
+	}
+	kept := candidates[:0]
+	for _, c := range candidates {
+		if c.value > out.value*(1+1e-9) || !fits(out.size, c.size) {
+			kept = append(kept, c)
+		}
+	}
+	k.work.add(2 * len(candidates))
+	return kept
 }
 
 // copies says how many of a candidate fit, given that one does. Most often it need not divide.
@@ -136,17 +174,6 @@ func (k *knapsack) copies(c *candidate) int {
 		}
 	}
 	return copies(c.size, k.room, c.most)
-}
-
-// stackFitting stacks the candidates that can join the item just chosen.
-func (k *knapsack) stackFitting(candidates []*candidate, item int) {
-	clashes := k.part.clashes[item]
-	for _, c := range candidates {
-		if fits(c.size, k.room) && (clashes == nil || !clashes.has(c.item)) {
-			k.stack = append(k.stack, c)
-		}
-	}
-	k.work.add(20 + 3*len(candidates))
 }
 
 // promising reports whether the candidates could add more than need, were they divisible.

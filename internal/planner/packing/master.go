@@ -5,8 +5,14 @@ import (
 	"slices"
 )
 
-// shortfallFactor prices an uncovered item, as a multiple of the dearest bin.
-const shortfallFactor = 1000
+const (
+	// shortfallFactor prices an uncovered item, as a multiple of the dearest bin.
+	shortfallFactor = 1000
+	// excessFactor prices a column that holds more than is left, as a multiple of its bin.
+	excessFactor = 100
+	// columnsPerRow is how many columns outlive a pruning.
+	columnsPerRow = 3
+)
 
 // master solves the linear relaxation by column generation.
 type master struct {
@@ -14,7 +20,8 @@ type master struct {
 	part      *part
 	knapsack  *knapsack
 	shortfall float64 // the cost of missing a row by one
-	nextBin   int     // where pricing goes on
+	since     int     // the work spent before the last thorough relaxation
+	room      []int64 // scratch space
 }
 
 func newMaster(p *part, work *meter) *master {
@@ -60,37 +67,28 @@ func (m *master) missing(row int) *column {
 
 // relax solves the loaded program. It stops once the cost is down to floor, which is known to be
 // a lower bound. The cost is infinite if the rows cannot be met.
-func (m *master) relax(floor float64) float64 {
+func (m *master) relax(floor float64, thorough bool) float64 {
 	m.refresh()
 	if !m.dual() {
 		return math.Inf(1)
 	}
 	m.trim()
 	m.primal()
-	for idle := 0; idle < len(m.part.bins) && m.objective() > floor && !m.work.scarce(); idle++ {
-		if m.price(m.nextBin) {
-			m.primal()
-			m.prune()
-			idle = -1
-		}
-		m.nextBin = (m.nextBin + 1) % len(m.part.bins)
-	}
-	for r, c := range m.basis {
-		if c.cost == m.shortfall && m.values[r] > valueTolerance {
-			return math.Inf(1)
-		}
+	m.generate(floor, thorough)
+	if m.short() {
+		return math.Inf(1)
 	}
 	return m.objective()
 }
 
-// price adds fillings of one bin that would lower the cost, and reports whether there are any.
-func (m *master) price(bin int) bool {
-	cost := m.part.bins[bin].Cost
-	found := m.knapsack.solve(bin, m.duals, m.demand, cost-m.binDuals[bin]+2*m.tolerance(cost)+pricingGap*cost)
-	for _, fills := range found {
-		m.columns = append(m.columns, m.pattern(bin, fills))
+// short reports whether the solution misses a row.
+func (m *master) short() bool {
+	for r, c := range m.basis {
+		if c.bin == noBin && c.cost > 0 && m.values[r] > valueTolerance {
+			return true
+		}
 	}
-	return len(found) > 0
+	return false
 }
 
 // trim cuts columns down to the demand that is left, which tightens the relaxation.
@@ -109,8 +107,9 @@ func (m *master) trim() {
 	m.work.add(8 * len(kept))
 	stale := false
 	for r, c := range m.basis {
-		if m.excessive(c) && slices.ContainsFunc(c.fills, func(f Fill) bool { return f.Count > m.demand[f.Item] && m.demand[f.Item] > 0 }) {
-			m.basis[r], stale = &column{bin: c.bin, fills: c.fills, cost: m.shortfall}, true
+		// More of an item that is no longer wanted at all does no harm: its row is slack.
+		if c.bin != noBin && slices.ContainsFunc(c.fills, func(f Fill) bool { return f.Count > m.demand[f.Item] && m.demand[f.Item] > 0 }) {
+			m.basis[r], stale = &column{bin: c.bin, fills: c.fills, cost: excessFactor * m.part.bins[c.bin].Cost}, true
 			m.columns = append(m.columns, m.pattern(c.bin, clip(c.fills, m.demand)))
 		}
 	}
@@ -136,9 +135,11 @@ func (m *master) prune() {
 		}
 	}
 	slices.Sort(costs)
-	cutoff := max(costs[keep], m.tolerance(m.part.bins[len(m.part.bins)-1].Cost))
+	cutoff := max(costs[keep], 0)
 	m.work.add(40 * len(m.columns))
-	m.columns = slices.DeleteFunc(m.columns, func(c *column) bool { return c.bin != noBin && m.reducedCost(c) > cutoff })
+	m.columns = slices.DeleteFunc(m.columns, func(c *column) bool {
+		return c.bin != noBin && m.reducedCost(c) > cutoff+m.tolerance(c.cost)
+	})
 }
 
 // clip returns the fills without what exceeds the demand.
@@ -151,6 +152,3 @@ func clip(fills []Fill, demand []int) []Fill {
 	}
 	return out
 }
-
-var pricingGap = 1e-6
-var columnsPerRow = 3

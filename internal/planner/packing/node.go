@@ -72,7 +72,7 @@ func (n *node) require(m *master, row sideRow) {
 	n.sides, n.basis = append(n.sides, row), append(n.basis, slack)
 }
 
-// fractionalCount finds a group of bins of which the relaxation uses no whole number. It returns
+// fractionalCount finds the dearest bin of which the relaxation uses no whole number. It returns
 // the two rows that round that number, the nearer first.
 func (m *master) fractionalCount() (near, far sideRow, found bool) {
 	counts := make([]float64, len(m.part.bins))
@@ -81,31 +81,17 @@ func (m *master) fractionalCount() (near, far sideRow, found bool) {
 			counts[c.bin] += m.values[r]
 		}
 	}
-	sum := 0.0
 	for b, count := range slices.Backward(counts) {
-		sum += count
-		if math.Abs(sum-math.Round(sum)) < 1e-4 {
+		if math.Abs(count-math.Round(count)) < 1e-4 {
 			continue
 		}
-		if mode&1 != 0 {
-			sum = count
-		}
-		up := sideRow{make([]float64, len(counts)), math.Ceil(sum)}
-		down := sideRow{make([]float64, len(counts)), -math.Floor(sum)}
-		for dearer := b; dearer < len(counts); dearer++ {
-			up.weights[dearer], down.weights[dearer] = 1, -1
-			if mode&1 != 0 {
-				break
-			}
-		}
-		if up.need-sum < upBias {
+		up := sideRow{make([]float64, len(counts)), math.Ceil(count)}
+		down := sideRow{make([]float64, len(counts)), -math.Floor(count)}
+		up.weights[b], down.weights[b] = 1, -1
+		if up.need-count < 0.5 {
 			return up, down, true
 		}
 		return down, up, true
 	}
 	return near, far, false
 }
-
-var mode = 0
-var upBias = 0.5
-var detourCost = 0.1

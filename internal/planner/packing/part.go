@@ -102,7 +102,9 @@ func (p *part) forbid(i, j int) {
 	}
 }
 
-func (p *part) clash(i, j int) bool { return p.clashes[i] != nil && p.clashes[i].has(j) }
+func (p *part) clashesWith(item int, fills []Fill) bool {
+	return p.clashes[item] != nil && slices.ContainsFunc(fills, func(f Fill) bool { return p.clashes[item].has(f.Item) })
+}
 
 func (p *part) counts() []int {
 	counts := make([]int, len(p.items))

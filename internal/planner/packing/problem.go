@@ -9,7 +9,7 @@ type Problem struct {
 	// Bins are the kinds of bin on offer. Of two that serve equally at one cost, the earlier is used.
 	Bins   []Bin
 	Limits []Limit
-	// Budget bounds the search, in steps of a few nanoseconds. Zero means the default.
+	// Budget bounds the search, in steps of a nanosecond or two. Zero means the default.
 	// However small it is, the solution is valid.
 	Budget int
 }
@@ -30,7 +30,8 @@ type Item struct {
 // Bin is a kind of bin, of which any number may be used within the limits.
 type Bin struct {
 	Capacity []int64
-	Cost     float64
+	// Cost is finite and not negative.
+	Cost float64
 	// Uses says how much one bin takes of each limit. Missing entries are zero.
 	Uses []float64
 }

@@ -89,7 +89,8 @@ func (f *bruteForce) place(queue []int, cost float64) {
 	for k := range open {
 		into(k, cost)
 	}
-	for kind, b := range f.Bins {
+	for _, kind := range f.Items[queue[0]].Bins {
+		b := f.Bins[kind]
 		if f.book(b, 1) {
 			f.kinds, f.contents = append(f.kinds, kind), append(f.contents, make([]int, len(f.Items)))
 			into(open, cost+b.Cost)

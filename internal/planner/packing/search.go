@@ -5,6 +5,9 @@ import (
 	"slices"
 )
 
+// detourCost is what a detour adds to the rank of a node, as a share of the gap.
+const detourCost = 0.1
+
 // search looks for the cheapest packing of one part. It works in dives, so that it can be stopped
 // and resumed.
 type search struct {
@@ -14,14 +17,15 @@ type search struct {
 	whole  allowance
 	root   program // as last solved
 
-	demand []int
-	best   []Pattern
-	cost   float64 // of best; infinite while there is none
-	bound  float64 // of the relaxation
-	prices []float64
-	open   []*node
-	dives  int
-	spent  int
+	anyPlan bool // the question is only whether the demand can be met
+	demand  []int
+	best    []Pattern
+	cost    float64 // of best; infinite while there is none
+	bound   float64 // of the relaxation
+	prices  []float64
+	open    []*node
+	dives   int
+	spent   int
 }
 
 func newSearch(p *part, whole allowance, work *meter) *search {
@@ -37,11 +41,11 @@ func (s *search) begin(demand []int) {
 	n := (&node{program: s.root, left: s.whole}).fork()
 	n.demand = slices.Clone(demand)
 	s.finishGreedily(n)
-	if s.work.exhausted() {
+	if s.work.exhausted() || s.anyPlan && s.solved() {
 		return
 	}
 	s.master.load(n.program)
-	s.relax(n)
+	s.relax(n, true)
 	s.root, s.bound = n.fork().program, n.bound
 	s.prices = slices.Clone(s.master.duals)
 	if s.hopeful(n) {
@@ -78,7 +82,7 @@ func (s *search) rank(n *node) float64 {
 // roundOff fixes columns until the demand is met, with no going back.
 func (s *search) roundOff(n *node) {
 	for s.hopeful(n) && s.fixSome(n) != nil && !n.complete() {
-		s.relax(n)
+		s.relax(n, false)
 	}
 	s.finishGreedily(n)
 }
@@ -86,14 +90,11 @@ func (s *search) roundOff(n *node) {
 // dive follows the likelier branch down from a node, and leaves the others open. It makes the numbers
 // of bins whole before it fixes their contents: that is where most of the relaxation's error lies.
 func (s *search) dive(n *node) {
-	for s.relax(n); s.hopeful(n); s.relax(n) {
+	for s.relax(n, true); s.hopeful(n); s.relax(n, true) {
 		other := n.fork()
 		s.work.add(200 + 10*n.rows())
 		if near, far, found := s.master.fractionalCount(); found {
 			other.require(s.master, far)
-			if mode&2 != 0 && len(n.fixed) > 0 {
-				other.detours++
-			}
 			s.open = append(s.open, other)
 			n.require(s.master, near)
 			s.master.load(n.program)
@@ -114,13 +115,18 @@ func (s *search) dive(n *node) {
 }
 
 // relax solves the node's program, which the master has loaded, and raises its bound.
-func (s *search) relax(n *node) {
+func (s *search) relax(n *node, thorough bool) {
 	s.master.demand, s.master.sides = n.demand, n.sides
-	cost := s.master.relax(n.bound*(1+1e-9) - n.cost)
+	floor := n.bound*(1+1e-9) - n.cost
+	if s.anyPlan {
+		floor = math.Inf(1)
+	}
+	cost := s.master.relax(floor, thorough)
 	n.program, n.bound = s.master.program, max(n.bound, n.cost+cost)
 }
 
-// fixSome fixes the whole part of the relaxed solution or, if there is none, rounds one column up.
+// fixSome fixes the whole part of the relaxed solution or, if there is none, rounds up the column
+// with the most cost in it.
 // It returns the column that it is least sure of, or nil if it could fix nothing.
 func (s *search) fixSome(n *node) *column {
 	var whole, largest *column
@@ -137,11 +143,8 @@ func (s *search) fixSome(n *node) *column {
 			}
 			continue
 		}
-		if mode&4 != 0 {
-			value *= c.cost + 1e-9
-		}
-		if value > most {
-			largest, most = c, value
+		if stake := value * (c.cost + 1e-9); stake > most {
+			largest, most = c, stake
 		}
 	}
 	if whole != nil {
@@ -167,6 +170,8 @@ func (s *search) record(plan []Pattern) {
 	}
 }
 
+func (s *search) solved() bool { return !math.IsInf(s.cost, 1) }
+
 func (s *search) hopeful(n *node) bool { return s.beats(n.bound) }
 
 // beats reports whether a cost is below the best by more than rounding.
@@ -180,8 +185,5 @@ func (s *search) gap() float64 {
 	}
 	return gap
 }
-
-// promise is the gap for the work that it has taken so far.
-func (s *search) promise() float64 { return s.gap() / float64(s.spent+1) }
 
 func (s *search) charge(since int) { s.spent += s.work.spent - since }

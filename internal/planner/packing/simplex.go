@@ -8,6 +8,7 @@ import (
 const (
 	pivotTolerance = 1e-7
 	valueTolerance = 1e-6
+	dualPrecision  = 1e-11
 	// pivotsPerRow ends a run of the simplex method that cycles.
 	pivotsPerRow = 30
 )
@@ -119,10 +120,15 @@ func (s *simplex) refresh() {
 
 func (s *simplex) dualsChanged() {
 	s.foldSides(s.duals, s.binDuals)
+	highest := 0.0
 	for _, y := range s.duals {
-		if y*1e-11 > s.noise {
-			s.noise = y * 1e-11
+		if y > highest {
+			highest = y
 		}
+	}
+	s.noise = max(s.noise, highest*dualPrecision)
+	if highest*dualPrecision < s.noise/100 {
+		s.refresh() // The duals have shrunk, but their rounding errors have not.
 	}
 }
 

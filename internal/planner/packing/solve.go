@@ -44,18 +44,17 @@ func packWithinLimits(o *offers, work *meter) []Pattern {
 // improve gives more work to the searches with the most to gain, for as long as the gain is worth it.
 func improve(searches []*search, work *meter) {
 	for {
-		var cost, gap float64
+		var cost, gap, promise float64
 		var spent int
 		var next *search
 		for _, s := range searches {
-			cost += s.cost
-			gap += s.gap()
-			spent += s.spent
-			if s.gap() > 0 && (next == nil || s.promise() > next.promise()) {
-				next = s
+			own := s.gap()
+			cost, gap, spent = cost+s.cost, gap+own, spent+s.spent
+			if perStep := own / float64(s.spent+1); perStep > promise {
+				next, promise = s, perStep
 			}
 		}
-		if next == nil || work.exhausted() || spent > worthwhile(gap/cost) {
+		if next == nil || work.exhausted() || spent > worthwhile(gap/cost) && next.spent > trifle {
 			return
 		}
 		next.advance()
