@@ -1,3 +1,4 @@
+// Package bootstrap writes the user data that joins a node to the cluster, merged with the user's own.
 package bootstrap
 
 // Cluster is what a node must know to join.
