@@ -1,0 +1,171 @@
+package awsapi
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+// Error codes that callers act on.
+const (
+	CodeUnfulfillable           = "UnfulfillableCapacity"
+	CodeTemplateExists          = "InvalidLaunchTemplateName.AlreadyExistsException"
+	CodePlacementGroupDuplicate = "InvalidPlacementGroup.Duplicate"
+	CodePlacementGroupUnknown   = "InvalidPlacementGroup.Unknown"
+	CodePlacementGroupInUse     = "InvalidPlacementGroup.InUse"
+	CodeInstanceNotFound        = "InvalidInstanceID.NotFound"
+	CodeInstanceMalformed       = "InvalidInstanceID.Malformed"
+	CodeParameterNotFound       = "ParameterNotFound"
+	CodeNoSuchEntity            = "NoSuchEntity"
+)
+
+const maxMessageRunes = 1000
+
+// Code returns the AWS error code in err, or "" if AWS did not answer with one.
+func Code(err error) string {
+	if apiErr, ok := errors.AsType[smithy.APIError](err); ok {
+		return apiErr.ErrorCode()
+	}
+	return ""
+}
+
+// IsTemplateMissing tells whether a code says that a launch template, or the version asked for, does not exist.
+func IsTemplateMissing(code string) bool {
+	switch code {
+	case "InvalidLaunchTemplateName.NotFoundException", "InvalidLaunchTemplateId.NotFound",
+		"InvalidLaunchTemplateId.VersionNotFound":
+		return true
+	}
+	return false
+}
+
+// Reason returns the kind of cause that an error code stands for.
+func Reason(code string) v1beta1.FailureReason {
+	switch code {
+	case "InsufficientInstanceCapacity", "InsufficientCapacity", "InsufficientHostCapacity",
+		"InsufficientVolumeCapacity", "SpotMaxPriceTooLow", CodeUnfulfillable:
+		return v1beta1.FailureCapacity
+	case "VcpuLimitExceeded", "InstanceLimitExceeded", "MaxSpotInstanceCountExceeded", "MaxFleetCountExceeded",
+		"VolumeLimitExceeded", "NetworkInterfaceLimitExceeded", "MaxIOPSLimitExceeded", "LaunchTemplateLimitExceeded":
+		return v1beta1.FailureQuota
+	case "InsufficientFreeAddressesInSubnet":
+		return v1beta1.FailureSubnetFull
+	case "ReservationCapacityExceeded", "InvalidCapacityReservationId.NotFound", "InvalidCapacityReservationState.Unavailable":
+		return v1beta1.FailureReservationFull
+	case "PlacementGroupLimitExceeded":
+		return v1beta1.FailurePlacementGroupQuota
+	case "Unsupported", "UnsupportedOperation", "InvalidFleetConfiguration":
+		return v1beta1.FailureUnsupported
+	case "UnauthorizedOperation", "AccessDenied", "AccessDeniedException", "AuthFailure", "OptInRequired", "Blocked",
+		"PendingVerification", "AuthFailure.ServiceLinkedRoleCreationNotPermitted":
+		return v1beta1.FailurePermission
+	case "InternalError", "InternalFailure", "ServerInternal", "ServiceUnavailable", "Unavailable", CodePlacementGroupUnknown:
+		return v1beta1.FailureTransient
+	}
+	switch {
+	case isThrottle(code), IsTemplateMissing(code):
+		return v1beta1.FailureTransient
+	case strings.HasPrefix(code, "Invalid"), code == "MissingParameter":
+		return v1beta1.FailureBadTemplate
+	}
+	return v1beta1.FailureOther
+}
+
+// NewFailure classifies a definite refusal. It leaves the time unset.
+func NewFailure(code, message string) *v1beta1.LaunchFailure {
+	if runes := []rune(message); len(runes) > maxMessageRunes {
+		message = string(runes[:maxMessageRunes]) + "..."
+	}
+	return &v1beta1.LaunchFailure{Reason: Reason(code), Code: code, Message: message}
+}
+
+// Failure classifies the error of a call that was refused and had no effect. It returns nil for any other: a network
+// error, a server error, a throttle, or a refusal that follows an attempt which may have taken effect.
+func Failure(err error) *v1beta1.LaunchFailure {
+	if invalid, ok := errors.AsType[InvalidError](err); ok {
+		return &v1beta1.LaunchFailure{Reason: v1beta1.FailureBadTemplate, Message: invalid.Error()}
+	}
+	apiErr, ok := errors.AsType[smithy.APIError](err)
+	if doubt := (*doubtError)(nil); !ok || errors.As(err, &doubt) || !isRefusal(err) {
+		return nil
+	}
+	return NewFailure(apiErr.ErrorCode(), apiErr.ErrorMessage())
+}
+
+// Explain words an error for a condition. It leaves out request IDs and encoded messages, which differ on each call.
+func Explain(err error) string {
+	operation, isOperation := errors.AsType[*smithy.OperationError](err)
+	apiErr, isAPI := errors.AsType[smithy.APIError](err)
+	if !isOperation || !isAPI {
+		return err.Error()
+	}
+	action := strings.ToLower(operation.Service()) + ":" + operation.Operation()
+	if Reason(apiErr.ErrorCode()) == v1beta1.FailurePermission {
+		return fmt.Sprintf("AWS denied %s (%s); check the controller's credentials and IAM policy", action, apiErr.ErrorCode())
+	}
+	return fmt.Sprintf("%s failed with %s: %s", action, apiErr.ErrorCode(), apiErr.ErrorMessage())
+}
+
+// InvalidError says that something in the account is missing or unusable. Like a refusal, it is definite.
+type InvalidError string
+
+// Error implements error.
+func (e InvalidError) Error() string { return string(e) }
+
+// Invalidf formats an InvalidError.
+func Invalidf(format string, args ...any) error { return InvalidError(fmt.Sprintf(format, args...)) }
+
+// doubtError is the error of a call of which some attempt may have taken effect.
+type doubtError struct{ error }
+
+func (e *doubtError) Unwrap() error { return e.error }
+
+func isThrottle(code string) bool {
+	_, ok := retry.DefaultThrottleErrorCodes[code]
+	return ok
+}
+
+// isRefusal tells whether AWS considered one attempt and said no.
+func isRefusal(err error) bool {
+	code := Code(err)
+	switch code {
+	case "", "UnknownError", "RequestExpired", "ExpiredToken", "ExpiredTokenException", "RequestTimeout",
+		"IdempotentCallInProgress":
+		return false
+	}
+	switch Reason(code) {
+	case v1beta1.FailureTransient:
+		return IsTemplateMissing(code) || code == CodePlacementGroupUnknown
+	case v1beta1.FailureOther:
+		response, ok := errors.AsType[*smithyhttp.ResponseError](err)
+		return ok && response.HTTPStatusCode() < http.StatusInternalServerError
+	default:
+		return true
+	}
+}
+
+// errorCodes lists the codes that an attempt met, given its SDK output and error.
+func errorCodes(output any, err error) []string {
+	if err != nil {
+		if code := Code(err); code != "" {
+			return []string{code}
+		}
+		return []string{"NoReply"}
+	}
+	var codes []string
+	if fleet, ok := output.(*ec2.CreateFleetOutput); ok {
+		for _, entry := range fleet.Errors {
+			codes = append(codes, aws.ToString(entry.ErrorCode))
+		}
+	}
+	return codes
+}

@@ -1,0 +1,119 @@
+// Package fleet buys instances with EC2 Fleet.
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/samber/lo"
+
+	"github.com/weft-efa/weft/internal/providers/awsapi"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+// ErrTemplateMissing says that the launch template, or its version, is gone. Ensure it and launch again.
+var ErrTemplateMissing = errors.New("the launch template does not exist")
+
+// Result is EC2's definite answer to a launch.
+type Result struct {
+	InstanceIDs []string
+	// Failure is set if the instances are fewer than were asked for. Its time is left to the caller.
+	Failure *v1beta1.LaunchFailure
+}
+
+// Cache remembers that named resources exist.
+type Cache interface {
+	Forget(name string)
+}
+
+// Options configure a Provider.
+type Options struct {
+	Cluster string
+	// Templates and PlacementGroups are told when EC2 does not know what they hold.
+	Templates, PlacementGroups Cache
+}
+
+// Provider launches instances.
+type Provider struct {
+	ec2  *ec2.Client
+	opts Options
+}
+
+// New returns a Provider.
+func New(clients *awsapi.Clients, opts Options) *Provider {
+	return &Provider{ec2: clients.EC2, opts: opts}
+}
+
+// Launch sends a launch's request, which is the same every time. An error means that there is no definite answer yet:
+// instances may exist, and the same launch should be sent again.
+func (p *Provider) Launch(ctx context.Context, launch *v1beta1.EFALaunch) (Result, error) {
+	if launch.UID == "" {
+		return Result{}, fmt.Errorf("launch %s has no UID for a client token: store it first", launch.Name)
+	}
+	out, err := p.ec2.CreateFleet(ctx, request(p.opts.Cluster, launch))
+	if err != nil {
+		p.forgetMissing(launch, awsapi.Code(err))
+		failure := awsapi.Failure(err)
+		switch {
+		case failure == nil:
+			return Result{}, fmt.Errorf("launching %s: %w", launch.Name, err)
+		case awsapi.IsTemplateMissing(failure.Code):
+			return Result{}, fmt.Errorf("launching %s from %s: %w (%s)", launch.Name, launch.Spec.LaunchTemplate, ErrTemplateMissing, failure.Code)
+		}
+		return Result{Failure: failure}, nil
+	}
+	var result Result
+	for _, group := range out.Instances {
+		result.InstanceIDs = append(result.InstanceIDs, group.InstanceIds...)
+	}
+	if len(result.InstanceIDs) < int(launch.Spec.Count) {
+		result.Failure = cause(out.Errors)
+		p.forgetMissing(launch, result.Failure.Code)
+		if launch.Spec.ReservationID != "" && result.Failure.Reason == v1beta1.FailureCapacity {
+			// The launch could use nothing but its reservation, so this says nothing of the zone.
+			result.Failure.Reason = v1beta1.FailureReservationFull
+		}
+	}
+	return result, nil
+}
+
+func (p *Provider) forgetMissing(launch *v1beta1.EFALaunch, code string) {
+	switch {
+	case awsapi.IsTemplateMissing(code):
+		p.opts.Templates.Forget(launch.Spec.LaunchTemplate)
+	case code == awsapi.CodePlacementGroupUnknown:
+		p.opts.PlacementGroups.Forget(launch.Spec.PlacementGroup)
+	}
+}
+
+// cause picks the entry that says most about why a reply holds too few instances.
+func cause(entries []ec2types.CreateFleetError) *v1beta1.LaunchFailure {
+	if len(entries) == 0 {
+		return &v1beta1.LaunchFailure{Reason: v1beta1.FailureOther, Message: "EC2 launched fewer instances than were asked for, and gave no error"}
+	}
+	best := lo.MaxBy(entries, func(a, b ec2types.CreateFleetError) bool {
+		return weight(aws.ToString(a.ErrorCode)) > weight(aws.ToString(b.ErrorCode))
+	})
+	return awsapi.NewFailure(aws.ToString(best.ErrorCode), aws.ToString(best.ErrorMessage))
+}
+
+// weight puts causes that hold in every zone above those that hold in one, and those above the ones that say little.
+func weight(code string) int {
+	if code == awsapi.CodeUnfulfillable {
+		return 0
+	}
+	switch awsapi.Reason(code) {
+	case v1beta1.FailurePermission, v1beta1.FailureBadTemplate, v1beta1.FailureQuota:
+		return 4
+	case v1beta1.FailureCapacity:
+		return 2
+	case v1beta1.FailureTransient, v1beta1.FailureOther:
+		return 1
+	default:
+		return 3
+	}
+}

@@ -1,0 +1,74 @@
+package instance
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/weft-efa/weft/internal/providers/awsapi"
+)
+
+// Event is maintenance that AWS has scheduled for an instance.
+type Event struct {
+	// Code is EC2's, such as instance-retirement.
+	Code        string
+	Description string
+	NotBefore   time.Time
+}
+
+// Impaired says which status check fails, by instance ID. EC2 cannot filter these by tag, so the result covers the
+// whole account.
+func (p *Provider) Impaired(ctx context.Context) (map[string]string, error) {
+	impaired := map[string]string{}
+	for _, check := range []string{"instance", "system"} {
+		statuses, err := p.statuses(ctx, awsapi.Filter(check+"-status.status", string(ec2types.SummaryStatusImpaired)))
+		if err != nil {
+			return nil, err
+		}
+		for _, status := range statuses {
+			impaired[aws.ToString(status.InstanceId)] = fmt.Sprintf("EC2's %s status check fails", check)
+		}
+	}
+	return impaired, nil
+}
+
+// Scheduled returns the earliest maintenance that is still to come, by instance ID. Like Impaired, it covers the
+// whole account.
+func (p *Provider) Scheduled(ctx context.Context) (map[string]Event, error) {
+	var codes []string
+	for _, code := range ec2types.EventCode("").Values() {
+		codes = append(codes, string(code))
+	}
+	statuses, err := p.statuses(ctx, awsapi.Filter("event.code", codes...))
+	if err != nil {
+		return nil, err
+	}
+	earliest := map[string]Event{}
+	for _, status := range statuses {
+		id := aws.ToString(status.InstanceId)
+		for _, listed := range status.Events {
+			event := Event{Code: string(listed.Code), Description: aws.ToString(listed.Description), NotBefore: aws.ToTime(listed.NotBefore)}
+			// Past events stay listed for up to a week, and only this prefix marks them.
+			over := strings.HasPrefix(event.Description, "[Completed]") || strings.HasPrefix(event.Description, "[Canceled]")
+			if first, ok := earliest[id]; !over && (!ok || event.NotBefore.Before(first.NotBefore)) {
+				earliest[id] = event
+			}
+		}
+	}
+	return earliest, nil
+}
+
+func (p *Provider) statuses(ctx context.Context, filter ec2types.Filter) ([]ec2types.InstanceStatus, error) {
+	pages := ec2.NewDescribeInstanceStatusPaginator(p.ec2,
+		&ec2.DescribeInstanceStatusInput{Filters: []ec2types.Filter{filter}, MaxResults: aws.Int32(pageSize)})
+	statuses, err := awsapi.Collect(ctx, pages, func(page *ec2.DescribeInstanceStatusOutput) []ec2types.InstanceStatus { return page.InstanceStatuses })
+	if err != nil {
+		return nil, fmt.Errorf("describing the status of instances: %w", err)
+	}
+	return statuses, nil
+}

@@ -1,0 +1,58 @@
+// Package subnet finds the subnets that a class selects.
+package subnet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/weft-efa/weft/internal/providers/awsapi"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+// Subnet is a subnet, with the facts that a class's status leaves out.
+type Subnet struct {
+	v1beta1.Subnet
+	VPC  string
+	IPv6 bool
+}
+
+// Provider finds subnets.
+type Provider struct {
+	ec2 *ec2.Client
+}
+
+// New returns a Provider.
+func New(clients *awsapi.Clients) *Provider { return &Provider{ec2: clients.EC2} }
+
+// Find returns the subnets that match any term, sorted by zone and ID.
+func (p *Provider) Find(ctx context.Context, terms []v1beta1.SubnetSelectorTerm) ([]Subnet, error) {
+	search := awsapi.Search{IDFilter: "subnet-id"}
+	for _, term := range terms {
+		search.Add(term.ID, awsapi.TagFilters(term.Tags))
+	}
+	var subnets []Subnet
+	for _, filters := range search.Queries() {
+		pages := ec2.NewDescribeSubnetsPaginator(p.ec2, &ec2.DescribeSubnetsInput{Filters: filters, MaxResults: aws.Int32(1000)})
+		found, err := awsapi.Collect(ctx, pages, func(page *ec2.DescribeSubnetsOutput) []ec2types.Subnet { return page.Subnets })
+		if err != nil {
+			return nil, fmt.Errorf("describing subnets: %w", err)
+		}
+		for _, s := range found {
+			subnets = append(subnets, Subnet{
+				Subnet: v1beta1.Subnet{
+					ID: aws.ToString(s.SubnetId), Zone: aws.ToString(s.AvailabilityZone), ZoneID: aws.ToString(s.AvailabilityZoneId),
+					AvailableIPs: aws.ToInt32(s.AvailableIpAddressCount),
+				},
+				VPC: aws.ToString(s.VpcId), IPv6: len(s.Ipv6CidrBlockAssociationSet) > 0,
+			})
+		}
+	}
+	slices.SortFunc(subnets, func(a, b Subnet) int { return cmp.Or(cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.ID, b.ID)) })
+	return slices.CompactFunc(subnets, func(a, b Subnet) bool { return a.ID == b.ID }), nil
+}
