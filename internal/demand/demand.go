@@ -16,6 +16,10 @@ type Demand struct {
 	Gangs []*Gang
 	// Loose are the unschedulable pods that are in no gang.
 	Loose []*PodSet
+	// Residents are the pods on nodes that stay. It is nil unless some affinity or spread constraint could read them.
+	Residents []Resident
+	// ClaimedEFAs is how many EFAs bound pods hold through DRA, by node name. A claim for all of them counts as AllEFAs.
+	ClaimedEFAs map[string]int64
 }
 
 // Shape is what the scheduler reads from a pod. Weft's own tolerations are left out.
@@ -34,6 +38,8 @@ type Shape struct {
 	Tolerations []corev1.Toleration
 	HostPorts   []HostPort
 	Volumes     []VolumeTopology
+	// AllDRAEFAs is true if it claims every EFA of its node through DRA. Requests then holds one.
+	AllDRAEFAs bool
 	// Problem says why no new node could help the pod, such as a missing volume claim, and what to change.
 	Problem string
 }
@@ -93,6 +99,9 @@ type Gang struct {
 	Created  time.Time
 	// Triggered is true if nodes may be bought or taken for it: a member is unschedulable, or is losing its node.
 	Triggered bool
+	// Unsized is true for the moment in which its owner is still being read. It may have more members than it shows,
+	// so it is not triggered, and must not be taken for whole.
+	Unsized bool
 	// Problem says why the gang cannot be served as declared, such as a size that is not a number.
 	Problem string
 	// Sets are the members that need room, by shape.

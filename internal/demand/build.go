@@ -1,0 +1,197 @@
+package demand
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/weft-efa/weft/internal/demand/workload"
+)
+
+// Input is all that demand depends on. Build changes none of it.
+type Input struct {
+	// Pods are all the pods of the cluster.
+	Pods []*corev1.Pod
+	// Owners may be nil if none is known.
+	Owners  Owners
+	Volumes Volumes
+	Devices Devices
+	// LeavingNodes are the names of the nodes that are being drained or terminated.
+	LeavingNodes map[string]bool
+
+	// Submitted are workloads to plan as if each had just created all its pods, and no node could be found for them.
+	Submitted []*workload.Workload
+	// PartialVolumes is true if Volumes is not the whole picture, so that a missing or unbound claim is no problem.
+	PartialVolumes bool
+}
+
+// builder holds the state of one Build.
+type builder struct {
+	Input
+	storage *storage
+	devices *deviceClaims
+	reads   labelReads
+
+	gangs map[workload.Key]*draft
+	loose []member
+	// named counts the pods of submitted workloads, by NAMESPACE/NAME.
+	named map[string]int
+}
+
+// Build works out the demand.
+func Build(in Input) Demand {
+	if in.Owners == nil {
+		in.Owners = StaticOwners(nil)
+	}
+	b := &builder{
+		Input:   in,
+		storage: newStorage(in.Volumes, in.PartialVolumes),
+		devices: newDeviceClaims(in.Devices),
+		gangs:   map[workload.Key]*draft{},
+		named:   map[string]int{},
+	}
+	units, ownerless := b.gather()
+	for _, u := range units {
+		b.addUnit(u)
+	}
+	for _, pod := range ownerless {
+		b.addPod(b.declaredGang(pod), pod)
+	}
+	for _, w := range in.Submitted {
+		b.addSubmitted(w)
+	}
+	return b.finish()
+}
+
+// gather picks out the pods that may matter, and sorts them by workload. Owners are not consulted, and a pod that has
+// nothing to do with Weft costs a few map lookups.
+func (b *builder) gather() (units []*unit, ownerless []*corev1.Pod) {
+	wanted := map[workload.Key]bool{}
+	for _, pod := range b.Pods {
+		if !Live(pod) || !Wanted(pod) {
+			continue
+		}
+		if m, ok := workload.MembershipOf(pod); ok {
+			wanted[m.Key] = true
+		}
+		if group, ok := workload.GroupOf(pod); ok {
+			wanted[group] = true
+		}
+	}
+
+	byKey := map[workload.Key]*unit{}
+	for _, pod := range b.Pods {
+		if !Live(pod) && pod.Status.Phase != corev1.PodSucceeded || IsDaemon(pod) {
+			continue
+		}
+		group, grouped := workload.GroupOf(pod)
+		grouped = grouped && wanted[group]
+		m, owned := workload.MembershipOf(pod)
+		switch {
+		case owned && (grouped || !m.Kind.SingleRole() || wanted[m.Key]):
+			u := byKey[m.Key]
+			if u == nil {
+				u = &unit{key: m.Key}
+				byKey[m.Key], units = u, append(units, u)
+			}
+			u.pods = append(u.pods, ownedPod{Pod: pod, owner: m.UID, role: m.Role})
+			u.wanted = u.wanted || grouped || wanted[m.Key]
+		case grouped, unschedulable(pod) && Wanted(pod):
+			ownerless = append(ownerless, pod)
+		}
+	}
+	slices.SortFunc(units, func(a, b *unit) int { return compareKeys(a.key, b.key) })
+	return units, ownerless
+}
+
+func compareKeys(a, b workload.Key) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Part, b.Part))
+}
+
+// addPod puts a pod that exists in its gang, or among the loose pods if that is nil.
+func (b *builder) addPod(gang *draft, pod *corev1.Pod) {
+	switch {
+	case gang != nil:
+		gang.addPod(pod, b.LeavingNodes[pod.Spec.NodeName])
+	case Live(pod) && unschedulable(pod) && b.devices.ours(pod):
+		b.loose = append(b.loose, member{pod: pod})
+	}
+}
+
+func (b *builder) finish() Demand {
+	var drafts []*draft
+	waiting := b.noteWaiting(b.loose)
+	for _, d := range b.gangs {
+		if d.settle(b.devices.ours) {
+			drafts = append(drafts, d)
+			waiting += b.noteWaiting(d.members)
+		}
+	}
+	demand := Demand{ClaimedEFAs: b.claimedEFAs()}
+	if waiting > 0 {
+		demand.Residents = b.residents()
+	}
+	demand.Loose = b.podSets(b.loose)
+	for _, d := range drafts {
+		d.Sets = b.podSets(d.members)
+		demand.Gangs = append(demand.Gangs, &d.Gang)
+	}
+	slices.SortFunc(demand.Gangs, CompareGangs)
+	return demand
+}
+
+// CompareGangs orders gangs by priority, then age, then name.
+func CompareGangs(a, b *Gang) int {
+	return cmp.Or(cmp.Compare(b.Priority, a.Priority), a.Created.Compare(b.Created), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
+}
+
+// noteWaiting records what the members mean for other pods' shapes, and counts them.
+func (b *builder) noteWaiting(members []member) int {
+	for i := range members {
+		b.reads.addWaiting(members[i].pod)
+		b.devices.addUsers(members[i].pod, members[i].count())
+	}
+	return len(members)
+}
+
+func (b *builder) resides(pod *corev1.Pod) bool {
+	return pod.Spec.NodeName != "" && Live(pod) && !b.LeavingNodes[pod.Spec.NodeName]
+}
+
+func (b *builder) residents() []Resident {
+	for _, pod := range b.Pods {
+		if pod.Spec.Affinity != nil && b.resides(pod) {
+			b.reads.addResident(pod)
+		}
+	}
+	if !b.reads.any {
+		return nil
+	}
+	residents := make([]Resident, 0, len(b.Pods))
+	for _, pod := range b.Pods {
+		if b.resides(pod) {
+			residents = append(residents, Resident{Namespace: pod.Namespace, Labels: pod.Labels, Node: pod.Spec.NodeName, AntiAffinity: requiredAntiAffinity(pod)})
+		}
+	}
+	return residents
+}
+
+func (b *builder) claimedEFAs() map[string]int64 {
+	if len(b.Devices.Claims)+len(b.Devices.Templates) == 0 {
+		return nil
+	}
+	held := map[string]int64{}
+	for _, pod := range b.Pods {
+		ended := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+		if len(pod.Spec.ResourceClaims) == 0 || pod.Spec.NodeName == "" || ended {
+			continue
+		}
+		if c := b.devices.of(pod); c.all {
+			held[pod.Spec.NodeName] = AllEFAs
+		} else if c.efas > 0 {
+			held[pod.Spec.NodeName] = min(AllEFAs, held[pod.Spec.NodeName]+c.efas)
+		}
+	}
+	return held
+}

@@ -1,0 +1,99 @@
+package demand
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/weft-efa/weft/internal/demand/workload"
+	"github.com/weft-efa/weft/internal/nodemodel"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+// AnnotationProvides on a DaemonSet lists, with commas, the devices that it advertises. It replaces Weft's guess.
+const AnnotationProvides = "weft.sh/provides"
+
+// Daemons returns the pods that the DaemonSets would run, by name. They keep all their tolerations and labels.
+func Daemons(sets []*appsv1.DaemonSet) []Daemon {
+	daemons := make([]Daemon, 0, len(sets))
+	for _, set := range sets {
+		if set.DeletionTimestamp != nil {
+			continue
+		}
+		pod := &corev1.Pod{Spec: *set.Spec.Template.Spec.DeepCopy()}
+		pod.Namespace, pod.Labels = set.Namespace, set.Spec.Template.Labels
+		workload.Default(pod)
+		daemon := Daemon{Shape: specShape(pod), Name: set.Namespace + "/" + set.Name, UID: set.UID}
+		daemon.Labels = pod.Labels
+		daemon.Tolerations = slices.Concat(pod.Spec.Tolerations, daemonTolerations(pod.Spec.HostNetwork))
+		daemon.Key = digest(daemon.encode(nil))
+		daemon.Provides, daemon.Installs = devicesOf(set)
+		daemons = append(daemons, daemon)
+	}
+	slices.SortFunc(daemons, func(a, b Daemon) int { return cmp.Compare(a.Name, b.Name) })
+	return daemons
+}
+
+// daemonTolerations are those that the DaemonSet controller adds to each pod.
+func daemonTolerations(hostNetwork bool) []corev1.Toleration {
+	var tolerations []corev1.Toleration
+	add := func(effect corev1.TaintEffect, keys ...string) {
+		for _, key := range keys {
+			tolerations = append(tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect})
+		}
+	}
+	add(corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
+	add(corev1.TaintEffectNoSchedule, corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable)
+	if hostNetwork {
+		add(corev1.TaintEffectNoSchedule, corev1.TaintNodeNetworkUnavailable)
+	}
+	return tolerations
+}
+
+func devicesOf(set *appsv1.DaemonSet) (provides, installs []corev1.ResourceName) {
+	if list, ok := set.Annotations[AnnotationProvides]; ok {
+		for name := range strings.FieldsSeq(strings.ReplaceAll(list, ",", " ")) {
+			provides = append(provides, corev1.ResourceName(name))
+		}
+		return provides, nil
+	}
+	// The GPU Operator's plugin selects a label that appears only after boot, and on a cluster with no GPU node the
+	// operator has not created it yet. Its node feature discovery is there from the start.
+	operated := set.Spec.Template.Spec.NodeSelector["nvidia.com/gpu.deploy.device-plugin"] != ""
+	if operated || strings.Contains(set.Name, "gpu-operator") && strings.Contains(set.Name, "node-feature-discovery") {
+		installs = []corev1.ResourceName{v1beta1.ResourceNVIDIAGPU}
+	}
+	for i := range set.Spec.Template.Spec.Containers {
+		c := &set.Spec.Template.Spec.Containers[i]
+		if !isPluginCompanion(c) {
+			provides = append(provides, devicesOfImage(c.Image)...)
+		}
+	}
+	slices.Sort(provides)
+	return slices.Compact(provides), installs
+}
+
+// isPluginCompanion spots the programs that ship in NVIDIA's plugin image and advertise nothing.
+func isPluginCompanion(c *corev1.Container) bool {
+	return len(c.Command) > 0 && slices.Contains([]string{"gpu-feature-discovery", "mps-control-daemon", "config-manager"}, path.Base(c.Command[0]))
+}
+
+func devicesOfImage(image string) []corev1.ResourceName {
+	repository, _, _ := strings.Cut(image, "@")
+	name, _, _ := strings.Cut(path.Base(repository), ":")
+	switch {
+	case strings.Contains(name, "efa-k8s-device-plugin"):
+		return []corev1.ResourceName{v1beta1.ResourceEFA}
+	case strings.Contains(name, "dranet"):
+		return []corev1.ResourceName{nodemodel.ResourceDRAEFA}
+	case strings.Contains(name, "neuron-device-plugin"):
+		return []corev1.ResourceName{v1beta1.ResourceNeuron, v1beta1.ResourceNeuronCore}
+	case strings.Contains(name, "device-plugin") && strings.Contains(repository, "nvidia"):
+		return []corev1.ResourceName{v1beta1.ResourceNVIDIAGPU}
+	}
+	return nil
+}

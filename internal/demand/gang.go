@@ -1,0 +1,151 @@
+package demand
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/weft-efa/weft/internal/demand/workload"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+// draft is a gang whose members are still being gathered.
+type draft struct {
+	Gang
+	key workload.Key
+	// group is the PodGroup that declares it, if that could be read.
+	group *workload.Workload
+
+	// live are its pods, wherever they are. Templates stand in for a submitted workload's.
+	live    []*corev1.Pod
+	members []member
+	bound   []*corev1.Pod
+	// leaving and succeeded hold only pods that no role accounts for.
+	leaving, succeeded []*corev1.Pod
+	// done counts the members that roles no longer need.
+	done int
+
+	declared, wrapped, sizedByOwner, stopped, gated bool
+}
+
+func (b *builder) draft(key workload.Key) *draft {
+	d := b.gangs[key]
+	if d == nil {
+		name := key.Name
+		if key.Part != "" {
+			name += "-" + key.Part
+		}
+		d = &draft{key: key}
+		d.ID, d.Name = gangID(key, name), key.Namespace+"/"+name
+		b.gangs[key] = d
+	}
+	return d
+}
+
+// maxIDLength leaves room in a label value for what others add to an ID.
+const maxIDLength = 40
+
+// gangID is a digest of the key, after as much of the name as fits.
+func gangID(key workload.Key, name string) string {
+	var content encoder
+	content.text(string(key.Kind), key.Namespace, key.Name, key.Part)
+	readable := strings.Map(func(r rune) rune {
+		if r >= 'a' && r <= 'z' || r >= '0' && r <= '9' {
+			return r
+		}
+		return '-'
+	}, strings.ToLower(name))
+	readable = strings.Trim(readable[:min(len(readable), maxIDLength-digestLength-1)], "-")
+	return cmp.Or(readable, "gang") + "-" + digest(content)
+}
+
+// declaredGang returns the gang that a pod names, or nil if it names none.
+func (b *builder) declaredGang(pod *corev1.Pod) *draft {
+	key, ok := workload.GroupOf(pod)
+	if !ok {
+		return nil
+	}
+	_, known := b.gangs[key]
+	d := b.draft(key)
+	d.declared = true
+	if !known && key.Kind.Known() {
+		var settled bool
+		d.group, settled = b.Owners.Get(Query{Key: key})
+		d.Unsized = !settled
+	}
+	if d.group != nil && !d.group.Gang {
+		return nil
+	}
+	return d
+}
+
+// noteOwner keeps the first owner by name, so that the choice does not depend on the order of the pods.
+func (d *draft) noteOwner(owner *v1beta1.OwnerReference) {
+	if owner != nil && (d.Owner == nil || cmp.Or(cmp.Compare(owner.Name, d.Owner.Name), cmp.Compare(owner.Kind, d.Owner.Kind)) < 0) {
+		d.Owner = owner
+	}
+}
+
+// notePod takes the gang's priority and age from a live pod.
+func (d *draft) notePod(pod *corev1.Pod) {
+	first := len(d.live) == 0
+	if priority := priorityOf(pod); first || priority > d.Priority {
+		d.Priority = priority
+	}
+	if created := pod.CreationTimestamp.Time; first || created.Before(d.Created) {
+		d.Created = created
+	}
+	d.live = append(d.live, pod)
+}
+
+func (d *draft) addPod(pod *corev1.Pod, leaving bool) {
+	if !Live(pod) {
+		d.succeeded = append(d.succeeded, pod)
+		return
+	}
+	d.notePod(pod)
+	switch {
+	case leaving:
+		d.leaving, d.Triggered = append(d.leaving, pod), true
+	case pod.Spec.NodeName != "":
+		d.bound = append(d.bound, pod)
+	case gated(pod):
+		d.members, d.gated = append(d.members, member{pod: pod, absent: 1}), true
+	default:
+		d.members, d.Triggered = append(d.members, member{pod: pod}), d.Triggered || unschedulable(pod)
+	}
+}
+
+// settle completes the gang, apart from its sets. It reports whether the gang has a live pod and a member that is Weft's.
+func (d *draft) settle(ours func(*corev1.Pod) bool) bool {
+	served := slices.ContainsFunc(d.live, ours) || slices.ContainsFunc(d.members, func(m member) bool { return ours(m.pod) })
+	if len(d.live) == 0 || !served {
+		return false
+	}
+	if d.Owner == nil {
+		for _, pod := range d.live {
+			d.noteOwner(workload.ControllerOf(pod))
+		}
+	}
+	d.size(ours)
+	d.Inferred = !d.declared && !d.wrapped
+	d.Triggered = d.Triggered && !d.gated && !d.Unsized && !d.stopped
+	for _, pod := range d.bound {
+		d.Bound = append(d.Bound, BoundMember{Name: pod.Name, Node: pod.Spec.NodeName, Companion: !ours(pod)})
+	}
+	slices.SortFunc(d.Bound, func(a, b BoundMember) int { return cmp.Compare(a.Name, b.Name) })
+	return true
+}
+
+// ranWithGang reports whether a pod that succeeded was of this run, and not an earlier one under the same name.
+func (d *draft) ranWithGang(pod *corev1.Pod) bool {
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && d.Owner != nil && owner.UID == d.Owner.UID {
+		return true
+	}
+	return !slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.LastTransitionTime.Time.Before(d.Created)
+	})
+}

@@ -1,0 +1,75 @@
+package demand
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// member is a pod that waits for a node, or a number of pods that it stands for.
+type member struct {
+	pod *corev1.Pod
+	// absent counts pods that are like pod, and do not exist.
+	absent int
+	// submitted names such pods, for a workload that has yet to be created.
+	submitted []Pod
+	// claims are the volume claim templates of the absent pod that will be named ordinalName.
+	claims      []corev1.PersistentVolumeClaim
+	ordinalName string
+}
+
+func (m *member) exists() bool { return m.absent == 0 && m.submitted == nil }
+
+func (m *member) count() int { return max(1, m.absent+len(m.submitted)) }
+
+// podSets merges the members that are interchangeable.
+func (b *builder) podSets(members []member) []*PodSet {
+	var sets []*PodSet
+	var content encoder
+	byContent := map[string]*PodSet{}
+	for i := range members {
+		m := &members[i]
+		shape := specShape(m.pod)
+		b.storage.constrain(&shape, m)
+		b.devices.constrain(&shape, m.pod)
+		shape.Labels = b.reads.of(m.pod.Labels)
+		priority := priorityOf(m.pod)
+
+		content = shape.encode(content[:0])
+		keyed := len(content)
+		content.labels(shape.Labels)
+		content.text(shape.Problem)
+		content.count(int(priority))
+		set := byContent[string(content)]
+		if set == nil {
+			set = &PodSet{Shape: shape, Priority: priority, Companion: !b.devices.ours(m.pod)}
+			set.Key = digest(content[:keyed])
+			byContent[string(content)], sets = set, append(sets, set)
+		}
+		if m.exists() {
+			set.Pods = append(set.Pods, newPod(m.pod))
+		}
+		set.Pods = append(set.Pods, m.submitted...)
+		set.Absent += m.absent
+	}
+	for _, set := range sets {
+		slices.SortFunc(set.Pods, comparePods)
+	}
+	slices.SortStableFunc(sets, CompareSets)
+	return sets
+}
+
+// comparePods puts the oldest first, and "train-2" before "train-10".
+func comparePods(a, b Pod) int {
+	return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(len(a.Name), len(b.Name)), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Namespace, b.Namespace))
+}
+
+// CompareSets orders pod sets by priority, then by their oldest pods. Those with no pod yet come last.
+func CompareSets(a, b *PodSet) int {
+	byAge := cmp.Compare(min(1, len(b.Pods)), min(1, len(a.Pods)))
+	if len(a.Pods) > 0 && len(b.Pods) > 0 {
+		byAge = comparePods(a.Pods[0], b.Pods[0])
+	}
+	return cmp.Or(cmp.Compare(b.Priority, a.Priority), byAge, cmp.Compare(a.Key, b.Key))
+}

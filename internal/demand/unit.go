@@ -1,0 +1,226 @@
+package demand
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/weft-efa/weft/internal/demand/workload"
+)
+
+// unit is the pods of one workload, or of one part of it.
+type unit struct {
+	key  workload.Key
+	pods []ownedPod
+	// wanted is true if one of its pods may be Weft's, or is in a group with one that may be.
+	wanted bool
+
+	workload *workload.Workload
+	roles    []workload.Role
+	settled  bool
+}
+
+type ownedPod struct {
+	*corev1.Pod
+	owner types.UID
+	role  string
+}
+
+// read finds the unit's workload. It reports whether the unit concerns Weft.
+func (u *unit) read(owners Owners) bool {
+	var newest ownedPod
+	waits := false
+	for _, p := range u.pods {
+		if Live(p.Pod) && (newest.Pod == nil || newer(p.Pod, newest.Pod)) {
+			newest = p
+		}
+		waits = waits || unschedulable(p.Pod)
+	}
+	if newest.Pod == nil {
+		return false
+	}
+	query := Query{Key: u.key, UID: newest.owner}
+	query.Part = ""
+	w, settled := owners.Get(query)
+	if !u.wanted && (w == nil || !slices.ContainsFunc(w.Roles, func(r workload.Role) bool { return Wanted(r.Pod) })) {
+		return false
+	}
+	// A copy from before the workload was resumed or scaled up would launch part of the gang.
+	if _, grouped := workload.GroupOf(newest.Pod); waits && w != nil && (w.Gang || grouped) {
+		query.After = newest.UID
+		w, settled = owners.Get(query)
+	}
+	if w == nil {
+		w = workload.Guess(workload.Membership{Key: u.key, UID: newest.owner}, newest.Pod)
+	}
+	u.workload, u.settled, u.roles = w, settled, w.RolesOf(u.key.Part, newest.Pod)
+	if settled && w.Ref.UID != "" {
+		// What an earlier workload of the same name left behind is about to be deleted.
+		u.pods = slices.DeleteFunc(u.pods, func(p ownedPod) bool { return p.owner != "" && p.owner != w.Ref.UID })
+	}
+	return true
+}
+
+func (u *unit) role(name string) *workload.Role {
+	for i := range u.roles {
+		if u.roles[i].Name == name {
+			return &u.roles[i]
+		}
+	}
+	return nil
+}
+
+func (b *builder) addUnit(u *unit) {
+	if !u.read(b.Owners) {
+		return
+	}
+	byRole := map[string][]*corev1.Pod{}
+	for _, p := range u.pods {
+		role := u.role(p.role)
+		gang := b.gangOf(u, role, p.Pod)
+		switch {
+		case gang == nil && !u.settled:
+		case gang == nil || role == nil:
+			b.addPod(gang, p.Pod)
+		case Live(p.Pod) && b.LeavingNodes[p.Spec.NodeName]:
+			// The role's count brings it back as an absent member.
+			gang.notePod(p.Pod)
+			gang.Triggered = gang.Triggered || !u.workload.Stopped
+		case Live(p.Pod):
+			b.addPod(gang, p.Pod)
+		}
+		byRole[p.role] = append(byRole[p.role], p.Pod)
+	}
+	for i := range u.roles {
+		b.addAbsent(u, &u.roles[i], byRole[u.roles[i].Name])
+	}
+}
+
+// addAbsent adds the pods of a role that its workload has yet to create.
+func (b *builder) addAbsent(u *unit, role *workload.Role, pods []*corev1.Pod) {
+	present, succeeded := sets.New[string](), 0
+	var sibling *corev1.Pod
+	for _, pod := range pods {
+		if !Live(pod) {
+			succeeded++
+			continue
+		}
+		if !b.LeavingNodes[pod.Spec.NodeName] {
+			present.Insert(pod.Name)
+		}
+		if sibling == nil || newer(pod, sibling) {
+			sibling = pod
+		}
+	}
+	like := cmp.Or(sibling, role.Pod)
+	gang := b.gangOf(u, role, like)
+	if gang == nil {
+		return
+	}
+	due := role.Due(succeeded)
+	gang.sizedByOwner = true
+	gang.done += role.Count - max(due, min(role.Count, len(present)))
+	switch absent := due - len(present); {
+	case u.workload.Stopped:
+		gang.stopped = true
+	case due > workload.MaxPods:
+		gang.Problem = fmt.Sprintf("its %s asks for %d pods, and Weft plans at most %d; lower %s", u.workload.Ref.Kind, due, workload.MaxPods, role.Field)
+	case absent > 0:
+		gang.members = append(gang.members, absentMembers(role, like, absent, present)...)
+	}
+}
+
+// absentMembers has one member for each pod if the pods have volume claims of their own, and otherwise one for all.
+func absentMembers(role *workload.Role, like *corev1.Pod, count int, present sets.Set[string]) []member {
+	if len(role.Claims) == 0 {
+		return []member{{pod: like, absent: count}}
+	}
+	members := make([]member, 0, count)
+	for ordinal := role.First; len(members) < count; ordinal++ {
+		if name := role.Prefix + strconv.Itoa(ordinal); !present.Has(name) {
+			members = append(members, member{pod: like, absent: 1, claims: role.Claims, ordinalName: name})
+		}
+	}
+	return members
+}
+
+// gangOf returns the gang of one of a unit's pods, or nil if it is in none. The role is nil if it is not known.
+func (b *builder) gangOf(u *unit, role *workload.Role, pod *corev1.Pod) *draft {
+	if workload.OptsOut(pod) {
+		return nil
+	}
+	group, grouped := workload.GroupOf(pod)
+	// A group that an operator or a scheduler wrapped around a whole framework job is that job. Its name may come
+	// late, and change with each run, so the job's is used.
+	wraps := grouped && group.Kind != workload.AnnotatedGroup && role != nil && !u.key.Kind.SingleRole()
+	if wraps {
+		_, inTemplate := workload.GroupOf(role.Pod)
+		wraps = !inTemplate
+	}
+	top := u.workload.Top()
+	var gang *draft
+	if !wraps {
+		gang = b.declaredGang(pod)
+	}
+	if gang == nil {
+		if !u.workload.Gang {
+			return nil
+		}
+		key := u.key
+		if top.Kind == "RayJob" {
+			// Each attempt of a RayJob has a cluster of another name.
+			key = workload.KeyOf(top)
+		}
+		gang = b.draft(key)
+		gang.wrapped = gang.wrapped || wraps
+	}
+	gang.noteOwner(&top)
+	gang.Unsized = gang.Unsized || !u.settled
+	return gang
+}
+
+// addSubmitted adds all the pods of a workload that does not exist yet. They are numbered across its roles.
+func (b *builder) addSubmitted(w *workload.Workload) {
+	for _, part := range w.Parts() {
+		u := &unit{key: workload.KeyOf(w.Ref), workload: w, roles: w.RolesOf(part, nil), settled: true}
+		u.key.Part = part
+		for i := range u.roles {
+			role := &u.roles[i]
+			if role.Count <= 0 {
+				continue
+			}
+			members := absentMembers(role, role.Pod, role.Count, nil)
+			for j := range members {
+				members[j].submitted, members[j].absent = b.name(w, role.Pod, members[j].absent), 0
+			}
+			if gang := b.gangOf(u, role, role.Pod); gang != nil {
+				gang.notePod(role.Pod)
+				gang.members = append(gang.members, members...)
+				gang.Triggered, gang.sizedByOwner = true, true
+			} else if b.devices.ours(role.Pod) {
+				b.loose = append(b.loose, members...)
+			}
+		}
+	}
+}
+
+func (b *builder) name(w *workload.Workload, template *corev1.Pod, count int) []Pod {
+	whole := w.Ref.Namespace + "/" + w.Ref.Name
+	first := b.named[whole]
+	b.named[whole] += count
+
+	pod := newPod(template)
+	pod.Unschedulable = true
+	pods := make([]Pod, count)
+	for i := range pods {
+		uid := whole + "-" + strconv.Itoa(first+i)
+		pod.Name, pod.UID = uid[len(w.Ref.Namespace)+1:], types.UID(uid)
+		pods[i] = pod
+	}
+	return pods
+}

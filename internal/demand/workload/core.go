@@ -1,0 +1,142 @@
+package workload
+
+import (
+	"strconv"
+	"strings"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+type jobSpec struct {
+	Parallelism    *int32                 `json:"parallelism"`
+	Completions    *int32                 `json:"completions"`
+	CompletionMode batchv1.CompletionMode `json:"completionMode"`
+	Suspend        bool                   `json:"suspend"`
+	Scheduling     struct {
+		Policy schedulingPolicy `json:"schedulingPolicy"`
+	} `json:"scheduling"`
+	Template corev1.PodTemplateSpec `json:"template"`
+}
+
+type jobTemplate struct {
+	Metadata metav1.ObjectMeta `json:"metadata"`
+	Spec     jobSpec           `json:"spec"`
+}
+
+func (s *jobSpec) gang() bool {
+	return s.CompletionMode == batchv1.IndexedCompletion || s.Scheduling.Policy.Gang != nil
+}
+
+func (s *jobSpec) role(w *Workload, path string, labels map[string]string) Role {
+	role := Role{Field: path + ".parallelism", Pod: w.newPod(&s.Template, labels), Count: orOne(s.Parallelism), workQueue: s.Completions == nil}
+	if s.Completions != nil {
+		role.completions = int(*s.Completions)
+		if role.completions < role.Count {
+			role.Field, role.Count = path+".completions", role.completions
+		}
+	}
+	return role
+}
+
+func jobLabels(w *Workload) map[string]string {
+	labels := map[string]string{batchv1.JobNameLabel: w.Ref.Name, "job-name": w.Ref.Name}
+	if uid := string(w.Ref.UID); uid != "" {
+		labels[batchv1.ControllerUidLabel], labels["controller-uid"] = uid, uid
+	}
+	return labels
+}
+
+func readJob(w *Workload, decode Decoder) error {
+	var job struct {
+		Spec   jobSpec `json:"spec"`
+		Status struct {
+			Conditions    []condition `json:"conditions"`
+			Succeeded     int32       `json:"succeeded"`
+			FailedIndexes string      `json:"failedIndexes"`
+		} `json:"status"`
+	}
+	if err := decode(&job); err != nil {
+		return err
+	}
+	role := job.Spec.role(w, "spec", jobLabels(w))
+	// An index that has failed for good is not run again either.
+	role.succeeded = int(job.Status.Succeeded) + countIndexes(job.Status.FailedIndexes)
+	w.Roles, w.Gang = []Role{role}, job.Spec.gang()
+	w.Stopped = job.Spec.Suspend || anyTrue(job.Status.Conditions, "Complete", "Failed", "SuccessCriteriaMet", "FailureTarget")
+	return nil
+}
+
+// countIndexes counts the indexes in a list such as "1,3-5".
+func countIndexes(list string) int {
+	count := 0
+	for span := range strings.SplitSeq(list, ",") {
+		from, to, isRange := strings.Cut(span, "-")
+		if !isRange {
+			to = from
+		}
+		first, errFirst := strconv.Atoi(from)
+		last, errLast := strconv.Atoi(to)
+		if errFirst == nil && errLast == nil {
+			count += last - first + 1
+		}
+	}
+	return count
+}
+
+func readCronJob(w *Workload, decode Decoder) error {
+	var cron struct {
+		Spec struct {
+			Suspend     bool        `json:"suspend"`
+			JobTemplate jobTemplate `json:"jobTemplate"`
+		} `json:"spec"`
+	}
+	if err := decode(&cron); err != nil {
+		return err
+	}
+	spec := &cron.Spec.JobTemplate.Spec
+	w.Roles, w.Gang, w.Stopped = []Role{spec.role(w, "spec.jobTemplate.spec", jobLabels(w))}, spec.gang(), cron.Spec.Suspend
+	return nil
+}
+
+func readStatefulSet(w *Workload, decode Decoder) error {
+	var set struct {
+		Spec struct {
+			Replicas *int32 `json:"replicas"`
+			Ordinals struct {
+				Start int32 `json:"start"`
+			} `json:"ordinals"`
+			Template corev1.PodTemplateSpec         `json:"template"`
+			Claims   []corev1.PersistentVolumeClaim `json:"volumeClaimTemplates"`
+		} `json:"spec"`
+	}
+	if err := decode(&set); err != nil {
+		return err
+	}
+	w.Gang = true
+	w.Roles = []Role{{
+		Field: "spec.replicas", Pod: w.newPod(&set.Spec.Template, nil), Count: orOne(set.Spec.Replicas),
+		Claims: set.Spec.Claims, Prefix: w.Ref.Name + "-", First: int(set.Spec.Ordinals.Start),
+	}}
+	return nil
+}
+
+func readReplicated(w *Workload, decode Decoder) error {
+	var set struct {
+		Spec struct {
+			Replicas *int32                 `json:"replicas"`
+			Template corev1.PodTemplateSpec `json:"template"`
+		} `json:"spec"`
+	}
+	if err := decode(&set); err != nil {
+		return err
+	}
+	// The label is often the subject of matchLabelKeys. Any value that is the workload's own will do.
+	var labels map[string]string
+	if w.Ref.Kind == "Deployment" {
+		labels = map[string]string{"pod-template-hash": w.Ref.Name}
+	}
+	w.Roles = []Role{{Field: "spec.replicas", Pod: w.newPod(&set.Spec.Template, labels), Count: orOne(set.Spec.Replicas)}}
+	return nil
+}

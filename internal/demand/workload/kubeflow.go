@@ -1,0 +1,85 @@
+package workload
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const (
+	kubeflowJobName     = "training.kubeflow.org/job-name"
+	kubeflowOperator    = "training.kubeflow.org/operator-name"
+	kubeflowReplicaType = "training.kubeflow.org/replica-type"
+	kubeflowJobRole     = "training.kubeflow.org/job-role"
+
+	pytorchOperator = "pytorchjob-controller"
+	mpiOperator     = "mpi-operator"
+)
+
+func kubeflowMember(pod *corev1.Pod) (Membership, bool) {
+	name := pod.Labels[kubeflowJobName]
+	if name == "" {
+		return Membership{}, false
+	}
+	m := Membership{Key: Key{Name: name}, Role: strings.ToLower(cmp.Or(pod.Labels[kubeflowReplicaType], pod.Labels[kubeflowJobRole]))}
+	owner := cmp.Or(metav1.GetControllerOfNoCopy(pod), &metav1.OwnerReference{})
+	// An MPI launcher is owned by a Job, so only its label tells.
+	switch operator := pod.Labels[kubeflowOperator]; {
+	case owner.Kind == "PyTorchJob" || operator == pytorchOperator:
+		m.Kind, m.UID = PyTorchJob, controllerUID(pod, "PyTorchJob")
+	case owner.Kind == "MPIJob" || operator == mpiOperator:
+		m.Kind, m.UID = MPIJob, controllerUID(pod, "MPIJob")
+	}
+	return m, m.Kind != ""
+}
+
+type replicaSpec struct {
+	Replicas *int32                 `json:"replicas"`
+	Template corev1.PodTemplateSpec `json:"template"`
+}
+
+// readKubeflowJob reads a PyTorchJob or an MPIJob, which differ only in the name of one field.
+func readKubeflowJob(w *Workload, decode Decoder) error {
+	var job struct {
+		Spec struct {
+			RunPolicy struct {
+				Suspend bool `json:"suspend"`
+			} `json:"runPolicy"`
+			PyTorch map[string]replicaSpec `json:"pytorchReplicaSpecs"`
+			MPI     map[string]replicaSpec `json:"mpiReplicaSpecs"`
+		} `json:"spec"`
+		Status struct {
+			Conditions []condition `json:"conditions"`
+			Replicas   map[string]struct {
+				Succeeded int32 `json:"succeeded"`
+			} `json:"replicaStatuses"`
+		} `json:"status"`
+	}
+	if err := decode(&job); err != nil {
+		return err
+	}
+	w.Gang = true
+	w.Stopped = job.Spec.RunPolicy.Suspend || anyTrue(job.Status.Conditions, "Succeeded", "Failed")
+
+	specs, path, operator, roleLabel := job.Spec.PyTorch, "spec.pytorchReplicaSpecs.", pytorchOperator, kubeflowReplicaType
+	if w.Ref.Kind == "MPIJob" {
+		specs, path, operator, roleLabel = job.Spec.MPI, "spec.mpiReplicaSpecs.", mpiOperator, kubeflowJobRole
+	}
+	for _, replicaType := range slices.Sorted(maps.Keys(specs)) {
+		spec, name := specs[replicaType], strings.ToLower(replicaType)
+		count := orOne(spec.Replicas)
+		if spec.Replicas == nil && operator == mpiOperator && name == roleWorker {
+			count = 0
+		}
+		w.Roles = append(w.Roles, Role{
+			Name: name, Field: path + replicaType + ".replicas", Count: count,
+			Pod:         w.newPod(&spec.Template, map[string]string{kubeflowJobName: w.Ref.Name, kubeflowOperator: operator, roleLabel: name}),
+			completions: count, succeeded: int(job.Status.Replicas[replicaType].Succeeded),
+		})
+	}
+	return nil
+}

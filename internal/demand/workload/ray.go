@@ -1,0 +1,108 @@
+package workload
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+const (
+	rayCluster  = "ray.io/cluster"
+	rayGroup    = "ray.io/group"
+	rayNodeType = "ray.io/node-type"
+
+	rayHead = "head"
+)
+
+func rayMember(pod *corev1.Pod) (Membership, bool) {
+	name := pod.Labels[rayCluster]
+	if name == "" {
+		return Membership{}, false
+	}
+	m := Membership{Key: Key{Kind: RayCluster, Name: name}, UID: controllerUID(pod, "RayCluster")}
+	switch pod.Labels[rayNodeType] {
+	case rayHead:
+		m.Role = rayHead
+	case roleWorker:
+		m.Role = roleWorker + "/" + pod.Labels[rayGroup]
+	}
+	return m, m.Role != ""
+}
+
+type rayClusterSpec struct {
+	Suspend bool `json:"suspend"`
+	Head    struct {
+		Template corev1.PodTemplateSpec `json:"template"`
+	} `json:"headGroupSpec"`
+	Workers []struct {
+		Name        string                 `json:"groupName"`
+		Suspend     bool                   `json:"suspend"`
+		Replicas    int32                  `json:"replicas"`
+		MinReplicas int32                  `json:"minReplicas"`
+		MaxReplicas *int32                 `json:"maxReplicas"`
+		NumOfHosts  *int32                 `json:"numOfHosts"`
+		Template    corev1.PodTemplateSpec `json:"template"`
+	} `json:"workerGroupSpecs"`
+}
+
+func (s *rayClusterSpec) roles(w *Workload, path string) []Role {
+	labels := func(nodeType, group string) map[string]string {
+		return map[string]string{rayCluster: w.Ref.Name, rayNodeType: nodeType, rayGroup: group}
+	}
+	roles := []Role{{Name: rayHead, Pod: w.newPod(&s.Head.Template, labels(rayHead, "headgroup")), Count: 1}}
+	for i := range s.Workers {
+		group := &s.Workers[i]
+		replicas := max(group.Replicas, group.MinReplicas)
+		if group.MaxReplicas != nil {
+			replicas = min(replicas, *group.MaxReplicas)
+		}
+		if group.Suspend {
+			replicas = 0
+		}
+		roles = append(roles, Role{
+			Name: roleWorker + "/" + group.Name, Field: fmt.Sprintf("%s.workerGroupSpecs[%d].replicas", path, i),
+			Pod: w.newPod(&group.Template, labels(roleWorker, group.Name)), Count: int(replicas) * orOne(group.NumOfHosts),
+		})
+	}
+	return roles
+}
+
+func readRayCluster(w *Workload, decode Decoder) error {
+	var cluster struct {
+		Spec rayClusterSpec `json:"spec"`
+	}
+	if err := decode(&cluster); err != nil {
+		return err
+	}
+	w.Gang, w.Stopped, w.Roles = true, cluster.Spec.Suspend, cluster.Spec.roles(w, "spec")
+	return nil
+}
+
+// readRayOwner reads a RayJob or a RayService. A RayJob that selects an existing cluster has no roles.
+func readRayOwner(w *Workload, decode Decoder) error {
+	var owner struct {
+		Spec struct {
+			Suspend bool            `json:"suspend"`
+			Job     *rayClusterSpec `json:"rayClusterSpec"`
+			Service *rayClusterSpec `json:"rayClusterConfig"`
+		} `json:"spec"`
+		Status struct {
+			Deployment string `json:"jobDeploymentStatus"`
+		} `json:"status"`
+	}
+	if err := decode(&owner); err != nil {
+		return err
+	}
+	w.Gang = true
+	w.Stopped = owner.Spec.Suspend || slices.Contains([]string{"Complete", "Failed", "ValidationFailed"}, owner.Status.Deployment)
+	path := "spec.rayClusterSpec"
+	if owner.Spec.Job == nil {
+		path = "spec.rayClusterConfig"
+	}
+	if cluster := cmp.Or(owner.Spec.Job, owner.Spec.Service); cluster != nil {
+		w.Roles = cluster.roles(w, path)
+	}
+	return nil
+}

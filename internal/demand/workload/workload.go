@@ -1,0 +1,229 @@
+// Package workload reads the objects that own pods or group them, with one small adapter for each framework.
+// It imports no operator's module: each adapter declares the few fields that it needs.
+package workload
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+// Kind is a kind and its API group, as KIND.GROUP.
+type Kind string
+
+// The kinds that have an adapter.
+const (
+	Job                    Kind = "Job.batch"
+	CronJob                Kind = "CronJob.batch"
+	StatefulSet            Kind = "StatefulSet.apps"
+	Deployment             Kind = "Deployment.apps"
+	ReplicaSet             Kind = "ReplicaSet.apps"
+	ReplicationController  Kind = "ReplicationController"
+	JobSet                 Kind = "JobSet.jobset.x-k8s.io"
+	LeaderWorkerSet        Kind = "LeaderWorkerSet.leaderworkerset.x-k8s.io"
+	PyTorchJob             Kind = "PyTorchJob.kubeflow.org"
+	MPIJob                 Kind = "MPIJob.kubeflow.org"
+	TrainJob               Kind = "TrainJob.trainer.kubeflow.org"
+	TrainingRuntime        Kind = "TrainingRuntime.trainer.kubeflow.org"
+	ClusterTrainingRuntime Kind = "ClusterTrainingRuntime.trainer.kubeflow.org"
+	RayCluster             Kind = "RayCluster.ray.io"
+	RayJob                 Kind = "RayJob.ray.io"
+	RayService             Kind = "RayService.ray.io"
+	VolcanoJob             Kind = "Job.batch.volcano.sh"
+	VolcanoGroup           Kind = "PodGroup.scheduling.volcano.sh"
+	CoschedulingGroup      Kind = "PodGroup.scheduling.x-k8s.io"
+	KAIGroup               Kind = "PodGroup.scheduling.run.ai"
+	NativeGroup            Kind = "PodGroup.scheduling.k8s.io"
+)
+
+// KindOf returns the Kind for an object's apiVersion and kind.
+func KindOf(apiVersion, kind string) Kind {
+	return Kind(schema.FromAPIVersionAndKind(apiVersion, kind).GroupKind().String())
+}
+
+// GroupKind splits the kind from its group.
+func (k Kind) GroupKind() schema.GroupKind { return schema.ParseGroupKind(string(k)) }
+
+// Known reports whether the kind has an adapter.
+func (k Kind) Known() bool { return k.adapter() != nil }
+
+// Key names a workload, or one gang of a workload that has several.
+type Key struct {
+	Kind            Kind
+	Namespace, Name string
+	// Part is the gang within the workload, such as a LeaderWorkerSet's group index.
+	Part string
+}
+
+// KeyOf returns the key of the workload that a reference points to.
+func KeyOf(ref v1beta1.OwnerReference) Key {
+	return Key{Kind: KindOf(ref.APIVersion, ref.Kind), Namespace: ref.Namespace, Name: ref.Name}
+}
+
+// Workload is what Weft reads from an owner or a pod group. It is shared, and never changed once decoded.
+type Workload struct {
+	Ref v1beta1.OwnerReference
+	// Controller is the object that controls this one, if any.
+	Controller *v1beta1.OwnerReference
+	// Gang is true if its pods form a gang.
+	Gang bool
+	// Stopped is true if it creates no pods: it is finished, suspended or being deleted.
+	Stopped      bool
+	DoNotDisrupt bool
+	Roles        []Role
+	// Copies is how many times the roles are repeated, each as a gang of its own. Only a LeaderWorkerSet has other than 1.
+	Copies int
+	// MinSize is a pod group's minimum number of members.
+	MinSize int
+
+	training *training
+}
+
+// Decoder fills a struct from an object, by its JSON field names.
+type Decoder func(into any) error
+
+// adapter adds a kind's own fields to a workload whose metadata is read.
+type adapter func(w *Workload, decode Decoder) error
+
+func (k Kind) adapter() adapter {
+	switch k {
+	case Job:
+		return readJob
+	case CronJob:
+		return readCronJob
+	case StatefulSet:
+		return readStatefulSet
+	case Deployment, ReplicaSet, ReplicationController:
+		return readReplicated
+	case JobSet:
+		return readJobSet
+	case LeaderWorkerSet:
+		return readLeaderWorkerSet
+	case PyTorchJob, MPIJob:
+		return readKubeflowJob
+	case TrainJob:
+		return readTrainJob
+	case TrainingRuntime, ClusterTrainingRuntime:
+		return readTrainingRuntime
+	case RayCluster:
+		return readRayCluster
+	case RayJob, RayService:
+		return readRayOwner
+	case VolcanoJob:
+		return readVolcanoJob
+	case VolcanoGroup, CoschedulingGroup, KAIGroup, NativeGroup:
+		return readPodGroup
+	}
+	return nil
+}
+
+// Decode reads an object of a known kind.
+func Decode(decode Decoder) (*Workload, error) {
+	var meta metav1.PartialObjectMetadata
+	if err := decode(&meta); err != nil {
+		return nil, err
+	}
+	kind := KindOf(meta.APIVersion, meta.Kind)
+	if !kind.Known() {
+		return nil, fmt.Errorf("%s is not a kind of workload that Weft knows", kind)
+	}
+	w := &Workload{
+		Ref:          v1beta1.OwnerReference{APIVersion: meta.APIVersion, Kind: meta.Kind, Namespace: meta.Namespace, Name: meta.Name, UID: meta.UID},
+		Controller:   ControllerOf(&meta),
+		DoNotDisrupt: DoNotDisrupt(meta.Annotations),
+		Copies:       1,
+	}
+	if err := kind.adapter()(w, decode); err != nil {
+		return nil, err
+	}
+	w.Stopped = w.Stopped || meta.DeletionTimestamp != nil
+	return w, nil
+}
+
+// ControllerOf returns an object's controlling owner, or nil.
+func ControllerOf(object metav1.Object) *v1beta1.OwnerReference {
+	ref := metav1.GetControllerOfNoCopy(object)
+	if ref == nil {
+		return nil
+	}
+	return &v1beta1.OwnerReference{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: object.GetNamespace(), Name: ref.Name, UID: ref.UID}
+}
+
+// DoNotDisrupt reports whether the annotations forbid disruption, in Weft's words or Karpenter's.
+func DoNotDisrupt(annotations map[string]string) bool {
+	return annotations[v1beta1.AnnotationDoNotDisrupt] == "true" || annotations["karpenter.sh/do-not-disrupt"] == "true"
+}
+
+// Top is the object that the user submitted: the TrainJob behind a JobSet, or the RayJob behind a RayCluster.
+func (w *Workload) Top() v1beta1.OwnerReference {
+	if w.Controller != nil {
+		if kind := KeyOf(*w.Controller).Kind; kind == TrainJob || kind == RayJob {
+			return *w.Controller
+		}
+	}
+	return w.Ref
+}
+
+// Size is the number of pods that run at once when the workload starts.
+func (w *Workload) Size() int {
+	size := 0
+	for i := range w.Roles {
+		size += min(w.Roles[i].Count, MaxPods+1)
+	}
+	return size * w.Copies
+}
+
+// ScaledToZero reports whether the workload has pod templates and asks for no pod.
+func (w *Workload) ScaledToZero() bool { return len(w.Roles) > 0 && w.Size() == 0 }
+
+// Parts returns the Part of each of the workload's gangs.
+func (w *Workload) Parts() []string {
+	switch KeyOf(w.Ref).Kind {
+	case LeaderWorkerSet:
+		return w.groupParts()
+	case JobSet:
+		return w.jobSetParts()
+	}
+	return []string{""}
+}
+
+// RolesOf returns the roles of one of the workload's gangs. The sample is one of its pods, or nil if none exists.
+func (w *Workload) RolesOf(part string, sample *corev1.Pod) []Role {
+	switch KeyOf(w.Ref).Kind {
+	case LeaderWorkerSet:
+		return w.groupRoles(part, sample)
+	case JobSet:
+		return w.jobSetRoles(part)
+	}
+	return w.Roles
+}
+
+type condition struct {
+	Type   string `json:"type"`
+	Status string `json:"status"`
+}
+
+func anyTrue(conditions []condition, types ...string) bool {
+	return slices.ContainsFunc(conditions, func(c condition) bool { return c.Status == "True" && slices.Contains(types, c.Type) })
+}
+
+// orOne reads a replica count that defaults to 1.
+func orOne(count *int32) int {
+	if count == nil {
+		return 1
+	}
+	return int(*count)
+}
+
+func merged(base, extra map[string]string) map[string]string {
+	all := make(map[string]string, len(base)+len(extra))
+	maps.Copy(all, base)
+	maps.Copy(all, extra)
+	return all
+}
