@@ -35,6 +35,8 @@ type builder struct {
 
 	gangs map[workload.Key]*draft
 	loose []member
+	// waiting has the newest unschedulable pod of each declared group.
+	waiting map[workload.Key]*corev1.Pod
 	// named counts the pods of submitted workloads, by NAMESPACE/NAME.
 	named map[string]int
 }
@@ -49,6 +51,7 @@ func Build(in Input) Demand {
 		storage: newStorage(in.Volumes, in.PartialVolumes),
 		devices: newDeviceClaims(in.Devices),
 		gangs:   map[workload.Key]*draft{},
+		waiting: map[workload.Key]*corev1.Pod{},
 		named:   map[string]int{},
 	}
 	units, ownerless := b.gather()
@@ -67,19 +70,7 @@ func Build(in Input) Demand {
 // gather picks out the pods that may matter, and sorts them by workload. Owners are not consulted, and a pod that has
 // nothing to do with Weft costs a few map lookups.
 func (b *builder) gather() (units []*unit, ownerless []*corev1.Pod) {
-	wanted := map[workload.Key]bool{}
-	for _, pod := range b.Pods {
-		if !Live(pod) || !Wanted(pod) {
-			continue
-		}
-		if m, ok := workload.MembershipOf(pod); ok {
-			wanted[m.Key] = true
-		}
-		if group, ok := workload.GroupOf(pod); ok {
-			wanted[group] = true
-		}
-	}
-
+	wanted := b.wantedKeys()
 	byKey := map[workload.Key]*unit{}
 	for _, pod := range b.Pods {
 		if !Live(pod) && pod.Status.Phase != corev1.PodSucceeded || IsDaemon(pod) {
@@ -103,6 +94,26 @@ func (b *builder) gather() (units []*unit, ownerless []*corev1.Pod) {
 	}
 	slices.SortFunc(units, func(a, b *unit) int { return compareKeys(a.key, b.key) })
 	return units, ownerless
+}
+
+// wantedKeys returns the workloads and groups that have a pod which may be Weft's.
+func (b *builder) wantedKeys() map[workload.Key]bool {
+	wanted := map[workload.Key]bool{}
+	for _, pod := range b.Pods {
+		if !Live(pod) || !Wanted(pod) {
+			continue
+		}
+		if m, ok := workload.MembershipOf(pod); ok {
+			wanted[m.Key] = true
+		}
+		if group, ok := workload.GroupOf(pod); ok {
+			wanted[group] = true
+			if newest := b.waiting[group]; unschedulable(pod) && (newest == nil || newer(pod, newest)) {
+				b.waiting[group] = pod
+			}
+		}
+	}
+	return wanted
 }
 
 func compareKeys(a, b workload.Key) int {

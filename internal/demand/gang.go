@@ -72,9 +72,12 @@ func (b *builder) declaredGang(pod *corev1.Pod) *draft {
 	d := b.draft(key)
 	d.declared = true
 	if !known && key.Kind.Known() {
-		var settled bool
-		d.group, settled = b.Owners.Get(Query{Key: key})
-		d.Unsized = !settled
+		query := Query{Key: key}
+		if newest := b.waiting[key]; newest != nil {
+			query.After = newest.UID
+		}
+		group, settled := b.Owners.Get(query)
+		d.group, d.Unsized = group, !settled
 	}
 	if d.group != nil && !d.group.Gang {
 		return nil

@@ -47,6 +47,10 @@ func (u *unit) read(owners Owners) bool {
 	query := Query{Key: u.key, UID: newest.owner}
 	query.Part = ""
 	w, settled := owners.Get(query)
+	if w == nil && waits {
+		query.After = newest.UID
+		w, settled = owners.Get(query)
+	}
 	if !u.wanted && (w == nil || !slices.ContainsFunc(w.Roles, func(r workload.Role) bool { return Wanted(r.Pod) })) {
 		return false
 	}

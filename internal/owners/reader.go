@@ -1,0 +1,46 @@
+package owners
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/weft-efa/weft/internal/demand"
+	"github.com/weft-efa/weft/internal/demand/workload"
+)
+
+// Reader implements demand.Owners for a command that looks at the cluster once. It waits for each answer, and keeps
+// it. It is not safe for concurrent use.
+type Reader struct {
+	get     func(workload.Key) (*object, error)
+	answers map[workload.Key]*workload.Workload
+	err     error
+}
+
+// NewReader returns a Reader whose requests end with the context.
+func NewReader(ctx context.Context, config *rest.Config) (*Reader, error) {
+	client, err := newAPI(config)
+	if err != nil {
+		return nil, err
+	}
+	get := func(key workload.Key) (*object, error) { return client.get(ctx, key) }
+	return &Reader{get: get, answers: map[workload.Key]*workload.Workload{}}, nil
+}
+
+// Get implements demand.Owners.
+func (r *Reader) Get(q demand.Query) (*workload.Workload, bool) {
+	w, known := r.answers[q.Key]
+	if !known && r.err == nil {
+		o, err := r.get(q.Key)
+		if err != nil && !lasting(err) {
+			r.err = fmt.Errorf("reading %s %s/%s: %w", q.Kind, q.Namespace, q.Name, err)
+		}
+		w = o.get()
+		r.answers[q.Key] = w
+	}
+	return w, true
+}
+
+// Err returns the first failure other than an owner that is missing or forbidden. The answers are then incomplete.
+func (r *Reader) Err() error { return r.err }

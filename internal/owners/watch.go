@@ -1,0 +1,145 @@
+package owners
+
+import (
+	"context"
+	"reflect"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic/dynamicinformer"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/weft-efa/weft/internal/demand/workload"
+)
+
+// rewatchAfter is how long a kind is served by direct reads alone, once its informer was refused.
+const rewatchAfter = 30 * time.Second
+
+// watch is the informer of one kind. A nil watch has nothing.
+type watch struct {
+	// informer is nil before it starts and after it fails.
+	informer cache.SharedIndexInformer
+	failed   time.Time
+}
+
+func (w *watch) synced() bool { return w != nil && w.informer != nil && w.informer.HasSynced() }
+
+func (w *watch) get(key workload.Key) *object {
+	if w == nil || w.informer == nil {
+		return nil
+	}
+	// A store in memory returns no error.
+	item, _, _ := w.informer.GetStore().GetByKey(cache.NewObjectName(key.Namespace, key.Name).String())
+	o, _ := item.(*object)
+	return o
+}
+
+// watch starts a kind's informer, unless it runs already or failed a moment ago.
+func (c *Cache) watch(kind workload.Kind) {
+	c.mu.Lock()
+	w := c.watches[kind]
+	due := w == nil || !w.failed.IsZero() && time.Since(w.failed) > rewatchAfter
+	if due {
+		w = &watch{}
+		c.watches[kind] = w
+	}
+	c.mu.Unlock()
+	if !due {
+		return
+	}
+	go func() {
+		err := c.run(kind, w)
+		if c.lifetime.Err() != nil {
+			return
+		}
+		c.api.forget(kind)
+		c.abandon(kind, w, err)
+		c.onChange()
+	}()
+}
+
+// run keeps the informer going until the cache stops or the kind is withdrawn.
+func (c *Cache) run(kind workload.Kind, w *watch) error {
+	ctx, cancel := context.WithCancelCause(c.lifetime)
+	defer cancel(nil)
+	resource, err := c.api.resource(ctx, kind)
+	if err != nil {
+		return err
+	}
+	informer := dynamicinformer.NewFilteredDynamicInformer(c.api.client, resource, metav1.NamespaceAll, 0, nil, nil).Informer()
+	if err := informer.SetTransform(transform); err != nil {
+		return err
+	}
+	err = informer.SetWatchErrorHandlerWithContext(func(_ context.Context, _ *cache.Reflector, err error) {
+		if lasting(err) {
+			cancel(err)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	_, err = informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc:    func(item any) { c.observe(kind, nil, asObject(item)) },
+		UpdateFunc: func(old, item any) { c.observe(kind, asObject(old), asObject(item)) },
+		DeleteFunc: func(old any) { c.observe(kind, asObject(old), nil) },
+	})
+	if err != nil {
+		return err
+	}
+	c.mu.Lock()
+	w.informer = informer
+	c.mu.Unlock()
+	informer.RunWithContext(ctx)
+	return context.Cause(ctx)
+}
+
+// abandon hands a kind back to direct reads.
+func (c *Cache) abandon(kind workload.Kind, w *watch, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	w.informer, w.failed = nil, time.Now()
+	for key, e := range c.entries {
+		if key.Kind == kind {
+			e.read, e.object = false, nil
+		}
+	}
+	c.complain(kind, "cannot watch a kind of owner; each one will be read when it is needed", err)
+}
+
+// transform decodes each version once, and keeps nothing else of it.
+func transform(item any) (any, error) {
+	if u, ok := item.(*unstructured.Unstructured); ok {
+		return decode(u), nil
+	}
+	return item, nil
+}
+
+func asObject(item any) *object {
+	if tombstone, ok := item.(cache.DeletedFinalStateUnknown); ok {
+		item = tombstone.Obj
+	}
+	o, _ := item.(*object)
+	return o
+}
+
+// observe reports a change to an owner that someone has asked for.
+func (c *Cache) observe(kind workload.Kind, old, current *object) {
+	subject := current
+	if subject == nil {
+		subject = old
+	}
+	if subject == nil {
+		return
+	}
+	c.mu.Lock()
+	e := c.entries[workload.Key{Kind: kind, Namespace: subject.Namespace, Name: subject.Name}]
+	if e != nil && e.object != nil && !later(e.object, subject) {
+		// The informer has caught up with the direct read.
+		e.object = nil
+	}
+	c.mu.Unlock()
+	if e != nil && !reflect.DeepEqual(old.get(), current.get()) {
+		c.onChange()
+	}
+}
