@@ -37,19 +37,15 @@ type call struct {
 func (c *call) whole(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (
 	middleware.InitializeOutput, middleware.Metadata, error,
 ) {
-	bucket, count := c.pacer.instanceBucket(in.Parameters)
-	if bucket != nil {
-		if err := bucket.take(ctx, count); err != nil {
-			return middleware.InitializeOutput{}, middleware.Metadata{}, err
-		}
+	settle, err := c.pacer.reserve(ctx, in.Parameters)
+	if err != nil {
+		return middleware.InitializeOutput{}, middleware.Metadata{}, err
 	}
 	out, metadata, err := next.HandleInitialize(ctx, in)
 	if err != nil && c.inDoubt {
 		return out, metadata, &doubtError{err}
 	}
-	if bucket != nil {
-		bucket.giveBack(count - instancesAffected(out.Result))
-	}
+	settle(instancesAffected(out.Result))
 	return out, metadata, err
 }
 

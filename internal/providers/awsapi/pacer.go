@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/samber/lo"
 	"golang.org/x/time/rate"
 )
 
@@ -17,13 +17,13 @@ const (
 	headroom = 0.95
 	// instanceBurst is the size of both instance buckets. It has no headroom, since one request may take it all.
 	instanceBurst = 1000
+	// launchBurst is half a request short of EC2's 5, which lets a request arrive a quarter of a second late.
+	launchBurst = 4.5
 )
 
 // requestLimit returns the size and the refill a second of an EC2 action's bucket, as AWS documents them.
 func requestLimit(action string) (burst, refill float64) {
 	switch {
-	case action == "RunInstances":
-		return 5, 2
 	case action == "TerminateInstances":
 		return 100, 5
 	case strings.HasPrefix(action, "Describe"):
@@ -33,9 +33,9 @@ func requestLimit(action string) (burst, refill float64) {
 	}
 }
 
-// pacer mirrors EC2's token buckets: one of requests for each action, and two of instances.
+// pacer mirrors EC2's token buckets: one of requests for each action, and those that launches and terminations share.
 type pacer struct {
-	launches, terminations *instanceBucket
+	launches, launched, terminated *bucket
 
 	mu       sync.Mutex
 	requests map[string]*rate.Limiter
@@ -43,9 +43,10 @@ type pacer struct {
 
 func newPacer() *pacer {
 	return &pacer{
-		launches:     newInstanceBucket(2 * headroom),
-		terminations: newInstanceBucket(20 * headroom),
-		requests:     map[string]*rate.Limiter{},
+		launches:   newBucket("launch requests", launchBurst, 2*headroom),
+		launched:   newBucket("launched instances", instanceBurst, 2*headroom),
+		terminated: newBucket("terminated instances", instanceBurst, 20*headroom),
+		requests:   map[string]*rate.Limiter{},
 	}
 }
 
@@ -67,17 +68,33 @@ func (p *pacer) wait(ctx context.Context, service, action string) error {
 	return nil
 }
 
-// instanceBucket returns the bucket that an SDK input draws on, if any, and how many instances it asks for.
-func (p *pacer) instanceBucket(input any) (*instanceBucket, int) {
+// reserve waits for the tokens that an SDK input needs besides its action's own. Calling settle with the number of
+// instances that were launched or terminated gives back the rest, so a gang that one zone refuses tries the next at once.
+func (p *pacer) reserve(ctx context.Context, input any) (settle func(used int), err error) {
 	switch in := input.(type) {
 	case *ec2.CreateFleetInput:
-		if in.TargetCapacitySpecification != nil && !aws.ToBool(in.DryRun) {
-			return p.launches, min(int(aws.ToInt32(in.TargetCapacitySpecification.TotalTargetCapacity)), instanceBurst)
-		}
+		return p.reserveLaunch(ctx, int(aws.ToInt32(lo.FromPtr(in.TargetCapacitySpecification).TotalTargetCapacity)))
 	case *ec2.TerminateInstancesInput:
-		return p.terminations, min(len(in.InstanceIds), instanceBurst)
+		count := min(len(in.InstanceIds), instanceBurst)
+		return func(used int) { p.terminated.giveBack(count - used) }, p.terminated.take(ctx, count)
 	}
-	return nil, 0
+	return func(int) {}, nil
+}
+
+// reserveLaunch assumes that a fleet which launches anything draws on both buckets of RunInstances.
+func (p *pacer) reserveLaunch(ctx context.Context, count int) (settle func(used int), err error) {
+	count = min(count, instanceBurst)
+	if err := p.launched.take(ctx, count); err != nil {
+		return nil, err
+	}
+	if err := p.launches.take(ctx, 1); err != nil {
+		p.launched.giveBack(count)
+		return nil, err
+	}
+	return func(used int) {
+		p.launched.giveBack(count - used)
+		p.launches.giveBack(1 - used)
+	}, nil
 }
 
 // instancesAffected counts the instances that an SDK output launched or terminated.
@@ -92,58 +109,4 @@ func instancesAffected(output any) int {
 		count = len(out.TerminatingInstances)
 	}
 	return count
-}
-
-// instanceBucket differs from rate.Limiter in two ways. Tokens can be given back, so a gang that one zone refuses
-// tries the next at once. And a waiter reserves nothing, so a large launch does not hold up small ones.
-type instanceBucket struct {
-	refill float64
-
-	mu     sync.Mutex
-	tokens float64
-	asOf   time.Time
-	// returned is closed, and replaced, when tokens are given back.
-	returned chan struct{}
-}
-
-func newInstanceBucket(refill float64) *instanceBucket {
-	return &instanceBucket{refill: refill, tokens: instanceBurst, asOf: time.Now(), returned: make(chan struct{})}
-}
-
-func (b *instanceBucket) take(ctx context.Context, count int) error {
-	for {
-		short, returned := b.tryTake(float64(count))
-		if short <= 0 {
-			return nil
-		}
-		select {
-		case <-time.After(time.Duration(short/b.refill*float64(time.Second)) + time.Millisecond):
-		case <-returned:
-		case <-ctx.Done():
-			return fmt.Errorf("waiting for EC2's bucket to hold %d instances: %w", count, ctx.Err())
-		}
-	}
-}
-
-func (b *instanceBucket) tryTake(count float64) (short float64, returned <-chan struct{}) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	now := time.Now()
-	b.tokens = min(b.tokens+now.Sub(b.asOf).Seconds()*b.refill, instanceBurst)
-	b.asOf = now
-	if short = count - b.tokens; short <= 0 {
-		b.tokens -= count
-	}
-	return short, b.returned
-}
-
-func (b *instanceBucket) giveBack(count int) {
-	if count <= 0 {
-		return
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.tokens += float64(count)
-	close(b.returned)
-	b.returned = make(chan struct{})
 }

@@ -1,0 +1,150 @@
+package nodeclass
+
+import (
+	"context"
+	"errors"
+
+	"github.com/samber/lo"
+
+	"github.com/weft-efa/weft/internal/condition"
+	"github.com/weft-efa/weft/internal/providers"
+	"github.com/weft-efa/weft/internal/providers/awsapi"
+	"github.com/weft-efa/weft/internal/providers/instanceprofile"
+	"github.com/weft-efa/weft/internal/providers/securitygroup"
+	"github.com/weft-efa/weft/internal/providers/subnet"
+	"github.com/weft-efa/weft/internal/templatedata"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+// look is one pass over a class. Its checks run side by side, and each writes only its own fields.
+// A check that fails leaves its part of the status as it was, unless a selector matches nothing.
+type look struct {
+	providers *providers.Providers
+	class     *v1beta1.EFANodeClass
+
+	// What validate needs. Each is empty or false if its check failed.
+	foundSubnets           []subnet.Subnet
+	foundGroups            []securitygroup.Group
+	foundImages, foundBase bool
+}
+
+func resolved() condition.Verdict { return condition.True(reasonResolved, "") }
+
+func notUsed() condition.Verdict { return condition.True(reasonNotUsed, "") }
+
+func (l *look) subnets(ctx context.Context) (_ condition.Verdict, err error) {
+	if l.foundSubnets, err = l.providers.Subnets.Find(ctx, l.class.Spec.SubnetSelectorTerms); err != nil {
+		return condition.Verdict{}, err
+	}
+	l.class.Status.Subnets = lo.Map(l.foundSubnets, func(s subnet.Subnet, _ int) v1beta1.Subnet { return s.Subnet })
+	if len(l.foundSubnets) == 0 {
+		return condition.Verdict{}, awsapi.Invalidf("no subnet matches subnetSelectorTerms %s", quote(l.class.Spec.SubnetSelectorTerms))
+	}
+	return resolved(), nil
+}
+
+func (l *look) securityGroups(ctx context.Context) (condition.Verdict, error) {
+	spec := &l.class.Spec
+	shared, err := l.providers.SecurityGroups.Find(ctx, spec.SecurityGroupSelectorTerms)
+	if err != nil {
+		return condition.Verdict{}, err
+	}
+	var terms []v1beta1.SecurityGroupSelectorTerm
+	for _, id := range interfaceGroupIDs(spec.Network.Interfaces) {
+		terms = append(terms, v1beta1.SecurityGroupSelectorTerm{ID: id})
+	}
+	extra, err := l.providers.SecurityGroups.Find(ctx, terms)
+	if err != nil {
+		return condition.Verdict{}, err
+	}
+	l.class.Status.SecurityGroups = lo.Map(shared, func(g securitygroup.Group, _ int) v1beta1.SecurityGroup { return g.SecurityGroup })
+	if len(shared) == 0 {
+		return condition.Verdict{}, awsapi.Invalidf("no security group matches securityGroupSelectorTerms %s", quote(spec.SecurityGroupSelectorTerms))
+	}
+	for _, term := range terms {
+		if !lo.ContainsBy(extra, func(g securitygroup.Group) bool { return g.ID == term.ID }) {
+			return condition.Verdict{}, awsapi.Invalidf("security group %s, in network.interfaces, does not exist", term.ID)
+		}
+	}
+	l.foundGroups = lo.Flatten([][]securitygroup.Group{shared, extra})
+	return efaTraffic(shared, extra, spec.Network.Interfaces), nil
+}
+
+func (l *look) images(ctx context.Context) (condition.Verdict, error) {
+	cluster, err := l.providers.Cluster.Get(ctx)
+	if err != nil {
+		return condition.Verdict{}, err
+	}
+	// A failure keeps the old images, so that a typo does not make every node look out of date.
+	images, err := l.providers.Images.Find(ctx, &l.class.Spec, cluster.Version)
+	if err != nil {
+		return condition.Verdict{}, err
+	}
+	l.class.Status.AMIs, l.foundImages = images, true
+	return resolved(), nil
+}
+
+func (l *look) reservations(ctx context.Context) (condition.Verdict, error) {
+	terms := l.class.Spec.CapacityReservationSelectorTerms
+	found, err := l.providers.Reservations.Find(ctx, terms)
+	if err != nil {
+		return condition.Verdict{}, err
+	}
+	l.class.Status.CapacityReservations = found
+	switch {
+	case len(terms) == 0:
+		return notUsed(), nil
+	case len(found) == 0:
+		// Reservations end, and the class must then go on launching other capacity.
+		return condition.True("NoneFound", "no active or upcoming Linux reservation matches capacityReservationSelectorTerms "+quote(terms)), nil
+	}
+	return resolved(), nil
+}
+
+func (l *look) baseTemplate(ctx context.Context) (condition.Verdict, error) {
+	ref := l.class.Spec.LaunchTemplate
+	if ref == nil {
+		l.class.Status.LaunchTemplate, l.foundBase = nil, true
+		return notUsed(), nil
+	}
+	version, err := l.providers.LaunchTemplates.Resolve(ctx, *ref)
+	if err != nil {
+		return condition.Verdict{}, err
+	}
+	l.class.Status.LaunchTemplate, l.foundBase = version, true
+	return resolved(), nil
+}
+
+func (l *look) placementGroup(ctx context.Context) (condition.Verdict, error) {
+	if l.class.Spec.PlacementGroup == nil {
+		return notUsed(), nil
+	}
+	return resolved(), l.providers.PlacementGroups.Check(ctx, l.class.Spec.PlacementGroup.Name)
+}
+
+func (l *look) instanceProfile(ctx context.Context) (condition.Verdict, error) {
+	err := l.providers.InstanceProfiles.Check(ctx, l.class.Spec.InstanceProfile)
+	if errors.Is(err, instanceprofile.ErrUnchecked) {
+		return condition.True(reasonNotChecked, err.Error()), nil
+	}
+	return resolved(), err
+}
+
+// validate checks that what was found fits together, and that a launch template can be made from it.
+func (l *look) validate(ctx context.Context) (condition.Verdict, error) {
+	if len(l.foundSubnets) == 0 || len(l.foundGroups) == 0 || !l.foundImages || !l.foundBase {
+		return condition.Unknown(reasonWaiting, "waits for the subnets, security groups, images and base template"), nil
+	}
+	cluster, err := l.providers.Cluster.Get(ctx)
+	if err != nil {
+		return condition.Verdict{}, err
+	}
+	base, err := l.providers.LaunchTemplates.Base(ctx, l.class.Status.LaunchTemplate)
+	if err != nil {
+		return condition.Verdict{}, err
+	}
+	if err := errors.Join(oneNetwork(l.foundSubnets, l.foundGroups, cluster.IPv6), templatedata.Validate(cluster, l.class, base)); err != nil {
+		return condition.Verdict{}, awsapi.InvalidError(err.Error())
+	}
+	return condition.True("Valid", ""), nil
+}

@@ -1,0 +1,120 @@
+package nodeclass
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/weft-efa/weft/internal/condition"
+	"github.com/weft-efa/weft/internal/providers/awsapi"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+// lookTimeout keeps one unreachable service from holding back what the others found.
+const lookTimeout = 30 * time.Second
+
+// The reasons of a class's conditions.
+const (
+	reasonReady          = "Ready"
+	reasonResolved       = "Resolved"
+	reasonNotUsed        = "NotUsed"
+	reasonNotChecked     = "NotChecked"
+	reasonDeleting       = "Deleting"
+	reasonWaiting        = "Waiting"
+	reasonAWSUnavailable = "AWSUnavailable"
+	reasonAWSRefused     = "AWSRefused"
+	reasonDenied         = "PermissionDenied"
+)
+
+// check resolves one thing into the class's status, and owns one condition.
+type check struct {
+	condition string
+	// invalid is the reason for an awsapi.InvalidError.
+	invalid string
+	// scope is the least look that includes the check.
+	scope scope
+	run   func(*look, context.Context) (condition.Verdict, error)
+}
+
+// checks are in the order in which Ready reports their failures. The last needs what the others found.
+func checks() []check {
+	return []check{
+		{"SubnetsReady", "SubnetsNotFound", counts, (*look).subnets},
+		{"SecurityGroupsReady", "SecurityGroupsNotFound", everything, (*look).securityGroups},
+		{"AMIsReady", "AMIsNotFound", everything, (*look).images},
+		{"CapacityReservationsReady", "CapacityReservationsNotFound", counts, (*look).reservations},
+		{"LaunchTemplateReady", "LaunchTemplateNotFound", everything, (*look).baseTemplate},
+		{"PlacementGroupReady", "PlacementGroupUnusable", everything, (*look).placementGroup},
+		{"InstanceProfileReady", "InstanceProfileUnusable", everything, (*look).instanceProfile},
+		{"ValidationSucceeded", "InvalidSettings", everything, (*look).validate},
+	}
+}
+
+// resolve updates the class's status in place, and reports whether AWS answered every call and the class is Ready.
+func (c *Controller) resolve(ctx context.Context, class *v1beta1.EFANodeClass, due scope) (complete bool) {
+	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+	defer cancel()
+	l := &look{providers: c.Providers, class: class}
+	all := checks()
+	toRun := slices.DeleteFunc(slices.Clone(all), func(ch check) bool { return ch.scope > due })
+	verdicts := make([]condition.Verdict, len(toRun))
+	var running sync.WaitGroup
+	for i, ch := range toRun {
+		if i == len(all)-1 {
+			running.Wait()
+		}
+		running.Go(func() { verdicts[i] = ch.verdict(ctx, l) })
+	}
+	running.Wait()
+
+	complete, now := true, c.Clock.Now()
+	for i, ch := range toRun {
+		unanswered := verdicts[i].Status == metav1.ConditionUnknown
+		complete = complete && !unanswered
+		last := meta.FindStatusCondition(class.Status.Conditions, ch.condition)
+		// What was last found still stands, unless it was found for another spec.
+		if !unanswered || last == nil || last.ObservedGeneration != class.Generation {
+			condition.SetObserved(&class.Status.Conditions, ch.condition, verdicts[i], class.Generation, now)
+		}
+	}
+	ready := readiness(all, class.Status.Conditions)
+	condition.SetObserved(&class.Status.Conditions, v1beta1.ConditionReady, ready, class.Generation, now)
+	return complete && ready.Holds()
+}
+
+func (ch check) verdict(ctx context.Context, l *look) condition.Verdict {
+	verdict, err := ch.run(l, ctx)
+	if err == nil {
+		return verdict
+	}
+	if invalid, ok := errors.AsType[awsapi.InvalidError](err); ok {
+		return condition.False(ch.invalid, invalid.Error())
+	}
+	switch failure := awsapi.Failure(err); {
+	case failure == nil:
+		log.FromContext(ctx).Info("AWS gave no answer; keeping what was last found", "condition", ch.condition, "error", err.Error())
+		return condition.Unknown(reasonAWSUnavailable, awsapi.Explain(err))
+	case failure.Reason == v1beta1.FailurePermission:
+		return condition.False(reasonDenied, awsapi.Explain(err))
+	default:
+		return condition.False(reasonAWSRefused, awsapi.Explain(err))
+	}
+}
+
+// readiness is the first failure, or else the first open question.
+func readiness(all []check, conditions []metav1.Condition) condition.Verdict {
+	for _, status := range []metav1.ConditionStatus{metav1.ConditionFalse, metav1.ConditionUnknown} {
+		for _, ch := range all {
+			if verdict := condition.Get(conditions, ch.condition); verdict.Status == status {
+				return verdict
+			}
+		}
+	}
+	return condition.True(reasonReady, "The class can launch nodes.")
+}
