@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -186,7 +187,7 @@ func (c *Cloud) Scenario() scenario.Scenario {
 
 // SetScenario replaces the scenario. Faults count afresh and the throttle buckets refill; instances stay.
 func (c *Cloud) SetScenario(s scenario.Scenario) error {
-	if err := s.Validate(); err != nil {
+	if err := errors.Join(s.Validate(), c.checkFaultActions(s.Faults)); err != nil {
 		return fmt.Errorf("invalid scenario: %w", err)
 	}
 	c.mu.Lock()

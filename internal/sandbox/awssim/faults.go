@@ -2,6 +2,7 @@ package awssim
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"time"
 
@@ -9,6 +10,21 @@ import (
 
 	"github.com/weft-efa/weft/internal/sandbox/scenario"
 )
+
+// checkFaultActions catches a misspelt action, whose fault would never strike.
+func (c *Cloud) checkFaultActions(faults []scenario.Fault) error {
+	served := map[string]bool{"": true, "*": true}
+	for name := range c.actions {
+		_, action, _ := strings.Cut(name, ":")
+		served[action] = true
+	}
+	for i, f := range faults {
+		if !served[f.Action] {
+			return fmt.Errorf("faults[%d].action: the sandbox serves no action %q", i, f.Action)
+		}
+	}
+	return nil
+}
 
 // drawFault counts an occasion against the faults that match, and returns the first that strikes.
 func (c *Cloud) drawFault(matches func(scenario.Fault) bool) (scenario.Fault, bool) {

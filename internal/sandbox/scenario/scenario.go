@@ -3,7 +3,7 @@ package scenario
 
 import (
 	"encoding/json"
-	"fmt"
+	"reflect"
 	"time"
 
 	"github.com/weft-efa/weft/internal/figures"
@@ -217,5 +217,6 @@ func (d *Duration) UnmarshalJSON(data []byte) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("%s is not a duration such as 90s or 3h", data)
+	// The decoder adds the key's name to an error of this type.
+	return &json.UnmarshalTypeError{Value: string(data) + ", which is not a duration such as 90s or 3h,", Type: reflect.TypeFor[Duration]()}
 }
