@@ -15,7 +15,8 @@ func TestAWSCLI(t *testing.T) {
 	a := newAccount(t, "quotas: {vcpus: 768}")
 	aws := func(args ...string) []string {
 		t.Helper()
-		cmd := exec.CommandContext(t.Context(), "aws", append(args, "--output", "text")...)
+		// Version 1 of the CLI ignores AWS_ENDPOINT_URL for SQS and calls the real service, unless it gets the flag.
+		cmd := exec.CommandContext(t.Context(), "aws", append(args, "--endpoint-url", a.url, "--output", "text")...)
 		cmd.Env = []string{
 			"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "AWS_EC2_METADATA_DISABLED=true", "AWS_ENDPOINT_URL=" + a.url,
 			"AWS_ACCESS_KEY_ID=admin", "AWS_SECRET_ACCESS_KEY=secret", "AWS_DEFAULT_REGION=us-east-1",

@@ -4,6 +4,8 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"net/http/httptest"
 	"slices"
 	"testing"
@@ -83,8 +85,19 @@ func (a *account) set(text string) {
 func (a *account) config(accessKey string) aws.Config {
 	return aws.Config{
 		Region: "us-east-1", BaseEndpoint: &a.url, Credentials: credentials.NewStaticCredentialsProvider(accessKey, "secret", ""),
-		Retryer: func() aws.Retryer { return aws.NopRetryer{} },
+		Retryer: func() aws.Retryer { return aws.NopRetryer{} }, HTTPClient: plainBodyClient{},
 	}
+}
+
+// plainBodyClient hides the WriteTo method of the SDK's request bodies. It fails once the reply has begun, which on a
+// busy machine breaks a connection now and then, and these clients do not retry.
+type plainBodyClient struct{}
+
+func (plainBodyClient) Do(r *http.Request) (*http.Response, error) {
+	if r.Body != nil {
+		r.Body = struct{ io.ReadCloser }{r.Body}
+	}
+	return http.DefaultClient.Do(r)
 }
 
 func (a *account) parameter(name string) (string, error) {

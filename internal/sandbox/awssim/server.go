@@ -6,11 +6,16 @@ import (
 	"encoding/xml"
 	"fmt"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/weft-efa/weft/internal/sandbox/awssim/query"
 	"github.com/weft-efa/weft/internal/sandbox/scenario"
 )
+
+// latency stands for the network. Without it a reply can overtake the Go SDK's own sending of the request, upon which
+// the SDK closes the connection in the middle of the reply.
+const latency = 3 * time.Millisecond
 
 // ServeHTTP implements http.Handler.
 func (c *Cloud) ServeHTTP(w http.ResponseWriter, in *http.Request) {
@@ -20,7 +25,7 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, in *http.Request) {
 
 	r, err := readRequest(ctx, in)
 	id, released, err := c.process(r, err)
-	pause(ctx, time.Duration(r.fault.DelayReply))
+	pause(ctx, latency+time.Duration(r.fault.DelayReply))
 	if r.fault.HoldReply {
 		select {
 		case <-released:
@@ -59,9 +64,6 @@ func (c *Cloud) unlocked(wait func()) {
 }
 
 func pause(ctx context.Context, d time.Duration) {
-	if d <= 0 {
-		return
-	}
 	select {
 	case <-ctx.Done():
 	case <-time.After(d):
@@ -103,6 +105,7 @@ func respond(w http.ResponseWriter, r *request, id string, err error) {
 	default:
 		body = jsonBody(w.Header(), r, problem)
 	}
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // the caller may be gone
 }
