@@ -166,22 +166,23 @@ func (b *builder) noteWaiting(members []member) int {
 	return len(members)
 }
 
-func (b *builder) resides(pod *corev1.Pod) bool {
-	return pod.Spec.NodeName != "" && Live(pod) && !b.LeavingNodes[pod.Spec.NodeName]
-}
-
 func (b *builder) residents() []Resident {
 	for _, pod := range b.Pods {
-		if pod.Spec.Affinity != nil && b.resides(pod) {
+		if pod.Spec.Affinity != nil && pod.Spec.NodeName != "" && Live(pod) {
 			b.reads.addResident(pod)
 		}
 	}
 	if !b.reads.any {
 		return nil
 	}
-	residents := make([]Resident, 0, len(b.Pods))
-	for _, pod := range b.Pods {
-		if b.resides(pod) {
+	return slices.DeleteFunc(Residents(b.Pods), func(r Resident) bool { return b.LeavingNodes[r.Node] })
+}
+
+// Residents returns the live pods that have a node.
+func Residents(pods []*corev1.Pod) []Resident {
+	residents := make([]Resident, 0, len(pods))
+	for _, pod := range pods {
+		if pod.Spec.NodeName != "" && Live(pod) {
 			residents = append(residents, Resident{Namespace: pod.Namespace, Labels: pod.Labels, Node: pod.Spec.NodeName, AntiAffinity: requiredAntiAffinity(pod)})
 		}
 	}
