@@ -77,43 +77,75 @@ spec:
                     alias:
                       description: Alias is a family and version of the EKS images,
                         such as al2023@latest, al2023@v20260801 or bottlerocket@v1.50.0.
+                      maxLength: 40
                       type: string
+                      x-kubernetes-validations:
+                      - message: must be al2023 or bottlerocket with a version, such
+                          as al2023@latest, al2023@v20260801 or bottlerocket@v1.50.0
+                        rule: self.matches('^(al2023@(latest|v[0-9]{8})|bottlerocket@(latest|v?[0-9]+[.][0-9]+[.][0-9]+))$')
                     id:
                       description: ID is an image's ID.
+                      maxLength: 64
+                      pattern: ^ami-[0-9a-z]+$
                       type: string
                     name:
                       description: Name is an image's name, and may hold wildcards.
                         It needs an owner.
+                      maxLength: 128
+                      minLength: 1
                       type: string
                     owner:
                       description: Owner is an account ID, "self" or "amazon".
+                      pattern: ^([0-9]{12}|self|amazon|aws-marketplace)$
                       type: string
                     ssmParameter:
                       description: SSMParameter is the name of a parameter that holds
                         an image's ID.
+                      maxLength: 2048
+                      minLength: 1
                       type: string
                     tags:
                       additionalProperties:
                         type: string
                       description: Tags must all match. The value "*" matches any.
                       maxProperties: 20
+                      minProperties: 1
                       type: object
+                      x-kubernetes-validations:
+                      - message: tag keys and values cannot be empty; the value *
+                          matches any
+                        rule: self.all(k, size(k) > 0 && size(self[k]) > 0)
                   type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of alias, id, ssmParameter, and name
+                      or tags
+                    rule: '[has(self.alias), has(self.id), has(self.ssmParameter),
+                      has(self.name) || has(self.tags)].exists_one(x, x)'
+                  - message: a name needs an owner, since anyone can publish an image
+                      under any name
+                    rule: '!has(self.name) || has(self.owner)'
+                  - message: owner goes with name or tags
+                    rule: '!has(self.owner) || has(self.name) || has(self.tags)'
                 maxItems: 30
                 type: array
                 x-kubernetes-list-type: atomic
+                x-kubernetes-validations:
+                - message: an alias must be the only term
+                  rule: size(self) <= 1 || !self.exists(t, has(t.alias))
               associatePublicIPAddress:
                 description: AssociatePublicIPAddress gives nodes a public address.
                   It is off by default.
                 type: boolean
               blockDeviceMappings:
-                description: BlockDeviceMappings replace the default volumes, which
-                  are encrypted gp3.
+                description: BlockDeviceMappings change or add to the default volumes,
+                  which are encrypted gp3 with 200Gi for pods.
                 items:
                   description: BlockDeviceMapping is one EBS volume of a node.
                   properties:
                     deviceName:
                       description: DeviceName is the device, such as /dev/xvda.
+                      maxLength: 64
+                      minLength: 1
                       type: string
                     ebs:
                       description: EBS describes the volume.
@@ -127,18 +159,24 @@ spec:
                         iops:
                           description: IOPS is the provisioned operations a second.
                           format: int32
+                          minimum: 100
                           type: integer
                         kmsKeyID:
                           description: KMSKeyID is the key to encrypt with, in place
                             of the account's default.
+                          maxLength: 2048
+                          minLength: 1
                           type: string
                         snapshotID:
                           description: SnapshotID is a snapshot to start from.
+                          maxLength: 64
+                          pattern: ^snap-[0-9a-z]+$
                           type: string
                         throughput:
                           description: Throughput is the provisioned MiB a second,
                             for gp3.
                           format: int32
+                          minimum: 125
                           type: integer
                         volumeSize:
                           anyOf:
@@ -160,6 +198,18 @@ spec:
                           - gp3
                           type: string
                       type: object
+                      x-kubernetes-validations:
+                      - message: only gp3 takes throughput
+                        rule: '!has(self.throughput) || !has(self.volumeType) || self.volumeType
+                          == ''gp3'''
+                      - message: only gp3, io1 and io2 take iops
+                        rule: '!has(self.iops) || !has(self.volumeType) || self.volumeType
+                          in [''gp3'', ''io1'', ''io2'']'
+                      - message: io1 and io2 need iops
+                        rule: has(self.iops) || !has(self.volumeType) || !(self.volumeType
+                          in ['io1', 'io2'])
+                      - message: a kmsKeyID needs encryption
+                        rule: '!has(self.kmsKeyID) || !has(self.encrypted) || self.encrypted'
                     rootVolume:
                       description: RootVolume marks the volume that holds pods' storage,
                         where it is not the family's usual one.
@@ -171,6 +221,12 @@ spec:
                 maxItems: 50
                 type: array
                 x-kubernetes-list-type: atomic
+                x-kubernetes-validations:
+                - message: a device can be listed only once
+                  rule: self.all(a, self.exists_one(b, b.deviceName == a.deviceName))
+                - message: only one volume can be the rootVolume
+                  rule: size(self.filter(m, has(m.rootVolume) && m.rootVolume)) <=
+                    1
               capacityReservationSelectorTerms:
                 description: CapacityReservationSelectorTerms find On-Demand Capacity
                   Reservations and Capacity Blocks, which are used first.
@@ -180,17 +236,28 @@ spec:
                   properties:
                     id:
                       description: ID is a reservation's ID.
+                      maxLength: 64
+                      pattern: ^cr-[0-9a-z]+$
                       type: string
                     ownerID:
                       description: OwnerID is the account that owns the reservation.
+                      pattern: ^[0-9]{12}$
                       type: string
                     tags:
                       additionalProperties:
                         type: string
                       description: Tags must all match. The value "*" matches any.
                       maxProperties: 20
+                      minProperties: 1
                       type: object
+                      x-kubernetes-validations:
+                      - message: tag keys and values cannot be empty; the value *
+                          matches any
+                        rule: self.all(k, size(k) > 0 && size(self[k]) > 0)
                   type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of tags and id
+                    rule: '[has(self.tags), has(self.id)].exists_one(x, x)'
                 maxItems: 30
                 type: array
                 x-kubernetes-list-type: atomic
@@ -206,7 +273,12 @@ spec:
                   x-kubernetes-int-or-string: true
                 description: Devices overrides how many of a device each node with
                   accelerators offers, for MIG or time-slicing.
+                maxProperties: 32
                 type: object
+                x-kubernetes-validations:
+                - message: takes accelerators, such as nvidia.com/gpu; the number
+                    of EFAs follows network
+                  rule: self.all(k, k.contains('/') && k != 'vpc.amazonaws.com/efa')
               efaDriver:
                 description: EFADriver is DevicePlugin (the default) or DRA.
                 enum:
@@ -221,12 +293,18 @@ spec:
                   such as 21000Mi.
                 pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                 x-kubernetes-int-or-string: true
+                x-kubernetes-validations:
+                - message: cannot be negative
+                  rule: '!string(self).startsWith(''-'')'
               instanceProfile:
                 description: InstanceProfile is the name of the nodes' IAM instance
                   profile.
                 maxLength: 128
                 minLength: 1
                 type: string
+                x-kubernetes-validations:
+                - message: must be the name of an instance profile, not its ARN
+                  rule: self.matches('^[A-Za-z0-9_+=,.@-]+$')
               instanceStorePolicy:
                 description: InstanceStorePolicy, set to RAID0, puts images and ephemeral
                   storage on the local NVMe disks.
@@ -239,9 +317,14 @@ spec:
                   clusterDNS:
                     description: ClusterDNS lists the cluster's DNS servers.
                     items:
+                      maxLength: 45
                       type: string
+                    maxItems: 8
                     type: array
                     x-kubernetes-list-type: atomic
+                    x-kubernetes-validations:
+                    - message: must be IP addresses
+                      rule: self.all(a, isIP(a))
                   cpuManagerPolicy:
                     description: CPUManagerPolicy is none or static.
                     enum:
@@ -253,13 +336,32 @@ spec:
                       type: string
                     description: EvictionHard gives the thresholds at which pods are
                       evicted, as quantities or percentages.
+                    maxProperties: 6
                     type: object
+                    x-kubernetes-validations:
+                    - message: the signals are memory.available, nodefs.available,
+                        nodefs.inodesFree, imagefs.available, imagefs.inodesFree and
+                        pid.available
+                      rule: self.all(k, k in ['memory.available', 'nodefs.available',
+                        'nodefs.inodesFree', 'imagefs.available', 'imagefs.inodesFree',
+                        'pid.available'])
+                    - message: values must be amounts or percentages, such as 500Mi
+                        or 5%
+                      rule: self.all(k, (self[k].endsWith('%') || isQuantity(self[k]))
+                        && !self[k].startsWith('-'))
                   kubeReserved:
                     additionalProperties:
                       type: string
                     description: 'KubeReserved is kept for Kubernetes'' own daemons:
                       cpu, memory, ephemeral-storage or pid.'
+                    maxProperties: 4
                     type: object
+                    x-kubernetes-validations:
+                    - message: the keys are cpu, memory, ephemeral-storage and pid
+                      rule: self.all(k, k in ['cpu', 'memory', 'ephemeral-storage',
+                        'pid'])
+                    - message: values must be amounts such as 500m or 2Gi
+                      rule: self.all(k, isQuantity(self[k]) && !self[k].startsWith('-'))
                   maxPods:
                     description: MaxPods is the most pods. The default follows the
                       interface layout.
@@ -276,7 +378,14 @@ spec:
                       type: string
                     description: 'SystemReserved is kept for the operating system:
                       cpu, memory, ephemeral-storage or pid.'
+                    maxProperties: 4
                     type: object
+                    x-kubernetes-validations:
+                    - message: the keys are cpu, memory, ephemeral-storage and pid
+                      rule: self.all(k, k in ['cpu', 'memory', 'ephemeral-storage',
+                        'pid'])
+                    - message: values must be amounts such as 500m or 2Gi
+                      rule: self.all(k, isQuantity(self[k]) && !self[k].startsWith('-'))
                   topologyManagerPolicy:
                     description: TopologyManagerPolicy aligns a pod's CPUs and devices
                       by NUMA node.
@@ -293,14 +402,22 @@ spec:
                 properties:
                   id:
                     description: ID is the template's ID.
+                    maxLength: 64
+                    pattern: ^lt-[0-9a-z]+$
                     type: string
                   name:
                     description: Name is the template's name.
+                    maxLength: 128
+                    minLength: 3
                     type: string
                   version:
                     description: Version is a number, $Latest or $Default (the default).
+                    pattern: ^([1-9][0-9]{0,8}|[$]Latest|[$]Default)$
                     type: string
                 type: object
+                x-kubernetes-validations:
+                - message: set exactly one of id and name
+                  rule: has(self.id) != has(self.name)
               metadataOptions:
                 description: MetadataOptions configure the instance metadata service.
                   The default is IMDSv2 with a hop limit of 1.
@@ -344,18 +461,26 @@ spec:
                       description: NetworkInterface is one interface of a node.
                       properties:
                         deviceIndex:
+                          default: 0
                           description: DeviceIndex is its place on that card.
                           format: int32
+                          maximum: 255
+                          minimum: 0
                           type: integer
                         networkCardIndex:
+                          default: 0
                           description: NetworkCardIndex is the card that it is attached
                             to.
                           format: int32
+                          maximum: 255
+                          minimum: 0
                           type: integer
                         securityGroupIDs:
                           description: SecurityGroupIDs are added to the class's groups
                             on this interface.
                           items:
+                            maxLength: 64
+                            pattern: ^sg-[0-9a-z]+$
                             type: string
                           maxItems: 16
                           type: array
@@ -373,6 +498,18 @@ spec:
                     maxItems: 64
                     type: array
                     x-kubernetes-list-type: atomic
+                    x-kubernetes-validations:
+                    - message: needs an Interface or EFA at card 0, device 0
+                      rule: size(self) == 0 || self.exists(i, i.networkCardIndex ==
+                        0 && i.deviceIndex == 0 && i.type != 'EFAOnly')
+                    - message: needs at least one EFA or EFAOnly
+                      rule: size(self) == 0 || self.exists(i, i.type != 'Interface')
+                    - message: a card and device can be listed only once
+                      rule: self.all(a, self.exists_one(b, b.networkCardIndex == a.networkCardIndex
+                        && b.deviceIndex == a.deviceIndex))
+                    - message: a card takes one EFA
+                      rule: self.all(a, a.type == 'Interface' || self.exists_one(b,
+                        b.networkCardIndex == a.networkCardIndex && b.type != 'Interface'))
                   primaryInterfaceType:
                     description: PrimaryInterfaceType is EFA or Interface. Unset,
                       Weft chooses.
@@ -388,6 +525,11 @@ spec:
                     - EFA
                     type: string
                 type: object
+                x-kubernetes-validations:
+                - message: interfaces cannot be combined with primaryInterfaceType
+                    or secondaryInterfaceType
+                  rule: '!has(self.interfaces) || size(self.interfaces) == 0 || !(has(self.primaryInterfaceType)
+                    || has(self.secondaryInterfaceType))'
               placementGroup:
                 description: PlacementGroup names a cluster placement group of yours,
                   to use in place of one for each gang.
@@ -408,12 +550,19 @@ spec:
                     description: NoProxy is added to the hosts and ranges that Weft
                       always reaches directly.
                     items:
+                      maxLength: 253
+                      pattern: ^[-A-Za-z0-9._:/*\[\]]+$
                       type: string
+                    maxItems: 100
                     type: array
                     x-kubernetes-list-type: atomic
                   url:
                     description: URL is the proxy's address, such as http://proxy.internal:3128.
+                    maxLength: 1024
                     type: string
+                    x-kubernetes-validations:
+                    - message: must be an address such as http://proxy.internal:3128
+                      rule: isURL(self) && url(self).getScheme() in ['http', 'https']
                 required:
                 - url
                 type: object
@@ -425,17 +574,30 @@ spec:
                   properties:
                     id:
                       description: ID is a group's ID.
+                      maxLength: 64
+                      pattern: ^sg-[0-9a-z]+$
                       type: string
                     name:
                       description: Name is a group's name.
+                      maxLength: 255
+                      minLength: 1
                       type: string
                     tags:
                       additionalProperties:
                         type: string
                       description: Tags must all match. The value "*" matches any.
                       maxProperties: 20
+                      minProperties: 1
                       type: object
+                      x-kubernetes-validations:
+                      - message: tag keys and values cannot be empty; the value *
+                          matches any
+                        rule: self.all(k, size(k) > 0 && size(self[k]) > 0)
                   type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of tags, id and name
+                    rule: '[has(self.tags), has(self.id), has(self.name)].exists_one(x,
+                      x)'
                 maxItems: 30
                 minItems: 1
                 type: array
@@ -448,14 +610,24 @@ spec:
                   properties:
                     id:
                       description: ID is a subnet's ID.
+                      maxLength: 64
+                      pattern: ^subnet-[0-9a-z]+$
                       type: string
                     tags:
                       additionalProperties:
                         type: string
                       description: Tags must all match. The value "*" matches any.
                       maxProperties: 20
+                      minProperties: 1
                       type: object
+                      x-kubernetes-validations:
+                      - message: tag keys and values cannot be empty; the value *
+                          matches any
+                        rule: self.all(k, size(k) > 0 && size(self[k]) > 0)
                   type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of tags and id
+                    rule: '[has(self.tags), has(self.id)].exists_one(x, x)'
                 maxItems: 30
                 minItems: 1
                 type: array
@@ -467,6 +639,14 @@ spec:
                   templates.
                 maxProperties: 40
                 type: object
+                x-kubernetes-validations:
+                - message: a key takes 1 to 127 characters, and a value at most 256
+                  rule: self.all(k, size(k) > 0 && size(k) <= 127 && size(self[k])
+                    <= 256)
+                - message: keys that start with aws:, eks:, weft.sh/, karpenter.sh/,
+                    karpenter.k8s.aws/, kubernetes.io/cluster/ or k8s.io/cluster-autoscaler/
+                    are reserved
+                  rule: self.all(k, !k.matches('^((?i:aws):|eks:|weft[.]sh/|karpenter[.]sh/|karpenter[.]k8s[.]aws/|kubernetes[.]io/cluster/|k8s[.]io/cluster-autoscaler/)'))
               userData:
                 description: |-
                   UserData is merged with Weft's: shell, MIME or NodeConfig for AL2023, and TOML for Bottlerocket.
@@ -478,6 +658,21 @@ spec:
             - securityGroupSelectorTerms
             - subnetSelectorTerms
             type: object
+            x-kubernetes-validations:
+            - message: amiFamily Custom needs amiSelectorTerms
+              rule: '!(has(self.amiFamily) && self.amiFamily == ''Custom'') || (has(self.amiSelectorTerms)
+                && size(self.amiSelectorTerms) > 0)'
+            - message: proxy cannot be applied to amiFamily Custom; set it up in userData
+              rule: '!(has(self.amiFamily) && self.amiFamily == ''Custom'') || !has(self.proxy)'
+            - message: amiFamily and the alias name different families
+              rule: '!has(self.amiFamily) || self.amiFamily == ''Custom'' || !has(self.amiSelectorTerms)
+                || self.amiSelectorTerms.all(t, !has(t.alias) || t.alias.startsWith(''bottlerocket@'')
+                == (self.amiFamily == ''Bottlerocket''))'
+            - message: associatePublicIPAddress needs a single interface with an IP
+                address; make the others EFAOnly
+              rule: '!has(self.associatePublicIPAddress) || !self.associatePublicIPAddress
+                || !has(self.network) || !has(self.network.interfaces) || size(self.network.interfaces.filter(i,
+                i.type != ''EFAOnly'')) <= 1'
           status:
             description: EFANodeClassStatus is what a class's selectors found.
             properties:

@@ -68,10 +68,16 @@ type InstanceStorePolicy string
 const InstanceStoreRAID0 InstanceStorePolicy = "RAID0"
 
 // EFANodeClassSpec is the user's part of a class.
+//
+// +kubebuilder:validation:XValidation:rule="!(has(self.amiFamily) && self.amiFamily == 'Custom') || (has(self.amiSelectorTerms) && size(self.amiSelectorTerms) > 0)",message="amiFamily Custom needs amiSelectorTerms"
+// +kubebuilder:validation:XValidation:rule="!(has(self.amiFamily) && self.amiFamily == 'Custom') || !has(self.proxy)",message="proxy cannot be applied to amiFamily Custom; set it up in userData"
+// +kubebuilder:validation:XValidation:rule="!has(self.amiFamily) || self.amiFamily == 'Custom' || !has(self.amiSelectorTerms) || self.amiSelectorTerms.all(t, !has(t.alias) || t.alias.startsWith('bottlerocket@') == (self.amiFamily == 'Bottlerocket'))",message="amiFamily and the alias name different families"
+// +kubebuilder:validation:XValidation:rule="!has(self.associatePublicIPAddress) || !self.associatePublicIPAddress || !has(self.network) || !has(self.network.interfaces) || size(self.network.interfaces.filter(i, i.type != 'EFAOnly')) <= 1",message="associatePublicIPAddress needs a single interface with an IP address; make the others EFAOnly"
 type EFANodeClassSpec struct {
 	// InstanceProfile is the name of the nodes' IAM instance profile.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=128
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[A-Za-z0-9_+=,.@-]+$')",message="must be the name of an instance profile, not its ARN"
 	InstanceProfile string `json:"instanceProfile"`
 	// SubnetSelectorTerms find the subnets. A subnet that matches any term may be used.
 	// +kubebuilder:validation:MinItems=1
@@ -88,6 +94,7 @@ type EFANodeClassSpec struct {
 	// AMISelectorTerms find the images. Without any, the family's latest EKS images are used.
 	// +kubebuilder:validation:MaxItems=30
 	// +listType=atomic
+	// +kubebuilder:validation:XValidation:rule="size(self) <= 1 || !self.exists(t, has(t.alias))",message="an alias must be the only term"
 	AMISelectorTerms []AMISelectorTerm `json:"amiSelectorTerms,omitempty"`
 	// CapacityReservationSelectorTerms find On-Demand Capacity Reservations and Capacity Blocks, which are used first.
 	// +kubebuilder:validation:MaxItems=30
@@ -108,14 +115,19 @@ type EFANodeClassSpec struct {
 	// Kubelet sets the kubelet's reservations and limits.
 	Kubelet Kubelet `json:"kubelet,omitzero"`
 	// HugePages is the memory to set aside as 2 MiB huge pages, such as 21000Mi.
+	// +kubebuilder:validation:XValidation:rule="!string(self).startsWith('-')",message="cannot be negative"
 	HugePages *resource.Quantity `json:"hugePages,omitempty"`
 	// Devices overrides how many of a device each node with accelerators offers, for MIG or time-slicing.
+	// +kubebuilder:validation:MaxProperties=32
+	// +kubebuilder:validation:XValidation:rule="self.all(k, k.contains('/') && k != 'vpc.amazonaws.com/efa')",message="takes accelerators, such as nvidia.com/gpu; the number of EFAs follows network"
 	Devices corev1.ResourceList `json:"devices,omitempty"`
 	// Proxy sends the node's own traffic through a forward proxy.
 	Proxy *Proxy `json:"proxy,omitempty"`
-	// BlockDeviceMappings replace the default volumes, which are encrypted gp3.
+	// BlockDeviceMappings change or add to the default volumes, which are encrypted gp3 with 200Gi for pods.
 	// +kubebuilder:validation:MaxItems=50
 	// +listType=atomic
+	// +kubebuilder:validation:XValidation:rule="self.all(a, self.exists_one(b, b.deviceName == a.deviceName))",message="a device can be listed only once"
+	// +kubebuilder:validation:XValidation:rule="size(self.filter(m, has(m.rootVolume) && m.rootVolume)) <= 1",message="only one volume can be the rootVolume"
 	BlockDeviceMappings []BlockDeviceMapping `json:"blockDeviceMappings,omitempty"`
 	// InstanceStorePolicy, set to RAID0, puts images and ephemeral storage on the local NVMe disks.
 	InstanceStorePolicy InstanceStorePolicy `json:"instanceStorePolicy,omitempty"`
@@ -125,6 +137,8 @@ type EFANodeClassSpec struct {
 	DetailedMonitoring *bool `json:"detailedMonitoring,omitempty"`
 	// Tags go on instances, volumes, interfaces and launch templates.
 	// +kubebuilder:validation:MaxProperties=40
+	// +kubebuilder:validation:XValidation:rule="self.all(k, size(k) > 0 && size(k) <= 127 && size(self[k]) <= 256)",message="a key takes 1 to 127 characters, and a value at most 256"
+	// +kubebuilder:validation:XValidation:rule="self.all(k, !k.matches('^((?i:aws):|eks:|weft[.]sh/|karpenter[.]sh/|karpenter[.]k8s[.]aws/|kubernetes[.]io/cluster/|k8s[.]io/cluster-autoscaler/)'))",message="keys that start with aws:, eks:, weft.sh/, karpenter.sh/, karpenter.k8s.aws/, kubernetes.io/cluster/ or k8s.io/cluster-autoscaler/ are reserved"
 	Tags map[string]string `json:"tags,omitempty"`
 	// LaunchTemplate is a template of yours to use as the base. Weft never changes it.
 	LaunchTemplate *LaunchTemplateReference `json:"launchTemplate,omitempty"`
@@ -144,50 +158,86 @@ func (s *EFANodeClassSpec) Family() AMIFamily {
 }
 
 // SubnetSelectorTerm matches subnets.
+//
+// +kubebuilder:validation:XValidation:rule="[has(self.tags), has(self.id)].exists_one(x, x)",message="set exactly one of tags and id"
 type SubnetSelectorTerm struct {
 	// Tags must all match. The value "*" matches any.
 	// +kubebuilder:validation:MaxProperties=20
+	// +kubebuilder:validation:MinProperties=1
+	// +kubebuilder:validation:XValidation:rule="self.all(k, size(k) > 0 && size(self[k]) > 0)",message="tag keys and values cannot be empty; the value * matches any"
 	Tags map[string]string `json:"tags,omitempty"`
 	// ID is a subnet's ID.
+	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:Pattern=`^subnet-[0-9a-z]+$`
 	ID string `json:"id,omitempty"`
 }
 
 // SecurityGroupSelectorTerm matches security groups.
+//
+// +kubebuilder:validation:XValidation:rule="[has(self.tags), has(self.id), has(self.name)].exists_one(x, x)",message="set exactly one of tags, id and name"
 type SecurityGroupSelectorTerm struct {
 	// Tags must all match. The value "*" matches any.
 	// +kubebuilder:validation:MaxProperties=20
+	// +kubebuilder:validation:MinProperties=1
+	// +kubebuilder:validation:XValidation:rule="self.all(k, size(k) > 0 && size(self[k]) > 0)",message="tag keys and values cannot be empty; the value * matches any"
 	Tags map[string]string `json:"tags,omitempty"`
 	// ID is a group's ID.
+	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:Pattern=`^sg-[0-9a-z]+$`
 	ID string `json:"id,omitempty"`
 	// Name is a group's name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=255
 	Name string `json:"name,omitempty"`
 }
 
 // AMISelectorTerm matches images.
+//
+// +kubebuilder:validation:XValidation:rule="[has(self.alias), has(self.id), has(self.ssmParameter), has(self.name) || has(self.tags)].exists_one(x, x)",message="set exactly one of alias, id, ssmParameter, and name or tags"
+// +kubebuilder:validation:XValidation:rule="!has(self.name) || has(self.owner)",message="a name needs an owner, since anyone can publish an image under any name"
+// +kubebuilder:validation:XValidation:rule="!has(self.owner) || has(self.name) || has(self.tags)",message="owner goes with name or tags"
 type AMISelectorTerm struct {
 	// Alias is a family and version of the EKS images, such as al2023@latest, al2023@v20260801 or bottlerocket@v1.50.0.
+	// +kubebuilder:validation:MaxLength=40
+	// +kubebuilder:validation:XValidation:rule="self.matches('^(al2023@(latest|v[0-9]{8})|bottlerocket@(latest|v?[0-9]+[.][0-9]+[.][0-9]+))$')",message="must be al2023 or bottlerocket with a version, such as al2023@latest, al2023@v20260801 or bottlerocket@v1.50.0"
 	Alias string `json:"alias,omitempty"`
 	// ID is an image's ID.
+	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:Pattern=`^ami-[0-9a-z]+$`
 	ID string `json:"id,omitempty"`
 	// Name is an image's name, and may hold wildcards. It needs an owner.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=128
 	Name string `json:"name,omitempty"`
 	// Owner is an account ID, "self" or "amazon".
+	// +kubebuilder:validation:Pattern=`^([0-9]{12}|self|amazon|aws-marketplace)$`
 	Owner string `json:"owner,omitempty"`
 	// Tags must all match. The value "*" matches any.
 	// +kubebuilder:validation:MaxProperties=20
+	// +kubebuilder:validation:MinProperties=1
+	// +kubebuilder:validation:XValidation:rule="self.all(k, size(k) > 0 && size(self[k]) > 0)",message="tag keys and values cannot be empty; the value * matches any"
 	Tags map[string]string `json:"tags,omitempty"`
 	// SSMParameter is the name of a parameter that holds an image's ID.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=2048
 	SSMParameter string `json:"ssmParameter,omitempty"`
 }
 
 // CapacityReservationSelectorTerm matches reservations and Capacity Blocks.
+//
+// +kubebuilder:validation:XValidation:rule="[has(self.tags), has(self.id)].exists_one(x, x)",message="set exactly one of tags and id"
 type CapacityReservationSelectorTerm struct {
 	// Tags must all match. The value "*" matches any.
 	// +kubebuilder:validation:MaxProperties=20
+	// +kubebuilder:validation:MinProperties=1
+	// +kubebuilder:validation:XValidation:rule="self.all(k, size(k) > 0 && size(self[k]) > 0)",message="tag keys and values cannot be empty; the value * matches any"
 	Tags map[string]string `json:"tags,omitempty"`
 	// ID is a reservation's ID.
+	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:Pattern=`^cr-[0-9a-z]+$`
 	ID string `json:"id,omitempty"`
 	// OwnerID is the account that owns the reservation.
+	// +kubebuilder:validation:Pattern=`^[0-9]{12}$`
 	OwnerID string `json:"ownerID,omitempty"`
 }
 
@@ -205,6 +255,8 @@ const (
 )
 
 // Network lays out a node's interfaces, by type or as a list.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.interfaces) || size(self.interfaces) == 0 || !(has(self.primaryInterfaceType) || has(self.secondaryInterfaceType))",message="interfaces cannot be combined with primaryInterfaceType or secondaryInterfaceType"
 type Network struct {
 	// PrimaryInterfaceType is EFA or Interface. Unset, Weft chooses.
 	// +kubebuilder:validation:Enum=EFA;Interface
@@ -215,6 +267,10 @@ type Network struct {
 	// Interfaces spells the layout out. Types that cannot take it are not used.
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=atomic
+	// +kubebuilder:validation:XValidation:rule="size(self) == 0 || self.exists(i, i.networkCardIndex == 0 && i.deviceIndex == 0 && i.type != 'EFAOnly')",message="needs an Interface or EFA at card 0, device 0"
+	// +kubebuilder:validation:XValidation:rule="size(self) == 0 || self.exists(i, i.type != 'Interface')",message="needs at least one EFA or EFAOnly"
+	// +kubebuilder:validation:XValidation:rule="self.all(a, self.exists_one(b, b.networkCardIndex == a.networkCardIndex && b.deviceIndex == a.deviceIndex))",message="a card and device can be listed only once"
+	// +kubebuilder:validation:XValidation:rule="self.all(a, a.type == 'Interface' || self.exists_one(b, b.networkCardIndex == a.networkCardIndex && b.type != 'Interface'))",message="a card takes one EFA"
 	Interfaces []NetworkInterface `json:"interfaces,omitempty"`
 }
 
@@ -222,9 +278,15 @@ type Network struct {
 type NetworkInterface struct {
 	// NetworkCardIndex is the card that it is attached to.
 	// +optional
+	// +kubebuilder:default=0
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=255
 	NetworkCardIndex int32 `json:"networkCardIndex"`
 	// DeviceIndex is its place on that card.
 	// +optional
+	// +kubebuilder:default=0
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=255
 	DeviceIndex int32 `json:"deviceIndex"`
 	// Type is Interface, EFA or EFAOnly.
 	// +kubebuilder:validation:Enum=Interface;EFA;EFAOnly
@@ -232,6 +294,8 @@ type NetworkInterface struct {
 	// SecurityGroupIDs are added to the class's groups on this interface.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=set
+	// +kubebuilder:validation:items:MaxLength=64
+	// +kubebuilder:validation:items:Pattern=`^sg-[0-9a-z]+$`
 	SecurityGroupIDs []string `json:"securityGroupIDs,omitempty"`
 }
 
@@ -252,13 +316,25 @@ type Kubelet struct {
 	// +kubebuilder:validation:Minimum=0
 	PodsPerCore *int32 `json:"podsPerCore,omitempty"`
 	// KubeReserved is kept for Kubernetes' own daemons: cpu, memory, ephemeral-storage or pid.
+	// +kubebuilder:validation:MaxProperties=4
+	// +kubebuilder:validation:XValidation:rule="self.all(k, k in ['cpu', 'memory', 'ephemeral-storage', 'pid'])",message="the keys are cpu, memory, ephemeral-storage and pid"
+	// +kubebuilder:validation:XValidation:rule="self.all(k, isQuantity(self[k]) && !self[k].startsWith('-'))",message="values must be amounts such as 500m or 2Gi"
 	KubeReserved map[string]string `json:"kubeReserved,omitempty"`
 	// SystemReserved is kept for the operating system: cpu, memory, ephemeral-storage or pid.
+	// +kubebuilder:validation:MaxProperties=4
+	// +kubebuilder:validation:XValidation:rule="self.all(k, k in ['cpu', 'memory', 'ephemeral-storage', 'pid'])",message="the keys are cpu, memory, ephemeral-storage and pid"
+	// +kubebuilder:validation:XValidation:rule="self.all(k, isQuantity(self[k]) && !self[k].startsWith('-'))",message="values must be amounts such as 500m or 2Gi"
 	SystemReserved map[string]string `json:"systemReserved,omitempty"`
 	// EvictionHard gives the thresholds at which pods are evicted, as quantities or percentages.
+	// +kubebuilder:validation:MaxProperties=6
+	// +kubebuilder:validation:XValidation:rule="self.all(k, k in ['memory.available', 'nodefs.available', 'nodefs.inodesFree', 'imagefs.available', 'imagefs.inodesFree', 'pid.available'])",message="the signals are memory.available, nodefs.available, nodefs.inodesFree, imagefs.available, imagefs.inodesFree and pid.available"
+	// +kubebuilder:validation:XValidation:rule="self.all(k, (self[k].endsWith('%') || isQuantity(self[k])) && !self[k].startsWith('-'))",message="values must be amounts or percentages, such as 500Mi or 5%"
 	EvictionHard map[string]string `json:"evictionHard,omitempty"`
 	// ClusterDNS lists the cluster's DNS servers.
 	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=8
+	// +kubebuilder:validation:items:MaxLength=45
+	// +kubebuilder:validation:XValidation:rule="self.all(a, isIP(a))",message="must be IP addresses"
 	ClusterDNS []string `json:"clusterDNS,omitempty"`
 	// CPUManagerPolicy is none or static.
 	// +kubebuilder:validation:Enum=none;static
@@ -271,15 +347,22 @@ type Kubelet struct {
 // Proxy is a forward proxy for the node's own traffic.
 type Proxy struct {
 	// URL is the proxy's address, such as http://proxy.internal:3128.
+	// +kubebuilder:validation:MaxLength=1024
+	// +kubebuilder:validation:XValidation:rule="isURL(self) && url(self).getScheme() in ['http', 'https']",message="must be an address such as http://proxy.internal:3128"
 	URL string `json:"url"`
 	// NoProxy is added to the hosts and ranges that Weft always reaches directly.
 	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:items:MaxLength=253
+	// +kubebuilder:validation:items:Pattern=`^[-A-Za-z0-9._:/*\[\]]+$`
 	NoProxy []string `json:"noProxy,omitempty"`
 }
 
 // BlockDeviceMapping is one EBS volume of a node.
 type BlockDeviceMapping struct {
 	// DeviceName is the device, such as /dev/xvda.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=64
 	DeviceName string `json:"deviceName"`
 	// EBS describes the volume.
 	EBS BlockDevice `json:"ebs"`
@@ -288,6 +371,11 @@ type BlockDeviceMapping struct {
 }
 
 // BlockDevice describes an EBS volume.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.throughput) || !has(self.volumeType) || self.volumeType == 'gp3'",message="only gp3 takes throughput"
+// +kubebuilder:validation:XValidation:rule="!has(self.iops) || !has(self.volumeType) || self.volumeType in ['gp3', 'io1', 'io2']",message="only gp3, io1 and io2 take iops"
+// +kubebuilder:validation:XValidation:rule="has(self.iops) || !has(self.volumeType) || !(self.volumeType in ['io1', 'io2'])",message="io1 and io2 need iops"
+// +kubebuilder:validation:XValidation:rule="!has(self.kmsKeyID) || !has(self.encrypted) || self.encrypted",message="a kmsKeyID needs encryption"
 type BlockDevice struct {
 	// VolumeSize is the size, such as 500Gi.
 	VolumeSize *resource.Quantity `json:"volumeSize,omitempty"`
@@ -295,14 +383,20 @@ type BlockDevice struct {
 	// +kubebuilder:validation:Enum=standard;io1;io2;gp2;sc1;st1;gp3
 	VolumeType string `json:"volumeType,omitempty"`
 	// IOPS is the provisioned operations a second.
+	// +kubebuilder:validation:Minimum=100
 	IOPS *int32 `json:"iops,omitempty"`
 	// Throughput is the provisioned MiB a second, for gp3.
+	// +kubebuilder:validation:Minimum=125
 	Throughput *int32 `json:"throughput,omitempty"`
 	// Encrypted is on by default.
 	Encrypted *bool `json:"encrypted,omitempty"`
 	// KMSKeyID is the key to encrypt with, in place of the account's default.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=2048
 	KMSKeyID string `json:"kmsKeyID,omitempty"`
 	// SnapshotID is a snapshot to start from.
+	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:Pattern=`^snap-[0-9a-z]+$`
 	SnapshotID string `json:"snapshotID,omitempty"`
 	// DeleteOnTermination is on by default.
 	DeleteOnTermination *bool `json:"deleteOnTermination,omitempty"`
@@ -326,11 +420,18 @@ type MetadataOptions struct {
 }
 
 // LaunchTemplateReference names one version of a launch template.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.id) != has(self.name)",message="set exactly one of id and name"
 type LaunchTemplateReference struct {
 	// ID is the template's ID.
+	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:Pattern=`^lt-[0-9a-z]+$`
 	ID string `json:"id,omitempty"`
 	// Name is the template's name.
+	// +kubebuilder:validation:MinLength=3
+	// +kubebuilder:validation:MaxLength=128
 	Name string `json:"name,omitempty"`
 	// Version is a number, $Latest or $Default (the default).
+	// +kubebuilder:validation:Pattern=`^([1-9][0-9]{0,8}|[$]Latest|[$]Default)$`
 	Version string `json:"version,omitempty"`
 }
