@@ -1,6 +1,7 @@
 package bootstrap
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/base64"
 	"errors"
@@ -9,7 +10,6 @@ import (
 	"mime"
 	"mime/multipart"
 	"mime/quotedprintable"
-	"net/mail"
 	"net/textproto"
 	"regexp"
 	"slices"
@@ -56,11 +56,12 @@ func splitParts(text string) ([]part, error) {
 	case !mimeHeader.MatchString(trimmed):
 		return splitNodeConfigs(text)
 	}
-	message, err := mail.ReadMessage(strings.NewReader(trimmed))
+	reader := bufio.NewReader(strings.NewReader(trimmed))
+	header, err := textproto.NewReader(reader).ReadMIMEHeader()
 	if err != nil {
 		return nil, fmt.Errorf("reading the MIME header: %w", err)
 	}
-	return readParts(textproto.MIMEHeader(message.Header), message.Body, 0)
+	return readParts(header, reader, 0)
 }
 
 func readParts(header textproto.MIMEHeader, body io.Reader, depth int) ([]part, error) {

@@ -12,7 +12,7 @@ import (
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
 )
 
-// The images copy these values into systemd's and the shell's files, so nothing that either would expand is let in.
+// These values end up in the environment of every service, so nothing that a shell would expand is let in.
 var (
 	safeURL  = regexp.MustCompile(`^[-A-Za-z0-9._~:/@%+=,\[\]]+$`)
 	safeHost = regexp.MustCompile(`^[-A-Za-z0-9._:/*\[\]]+$`)

@@ -233,6 +233,7 @@ func FuzzMerge(f *testing.F) {
 		f.Add(seeds[i/2*2], seed)
 		f.Add("", seed)
 	}
+	f.Add("MIME-Version:\x7f\nContent-Type: a\n\n", "")
 	f.Fuzz(func(t *testing.T, base, text string) {
 		for _, family := range families() {
 			in := input(t, family, "p5.48xlarge", `{}`)
