@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
+	"github.com/samber/lo"
 
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
 )
@@ -66,7 +67,8 @@ func Reason(code string) v1beta1.FailureReason {
 	case "Unsupported", "UnsupportedOperation", "InvalidFleetConfiguration":
 		return v1beta1.FailureUnsupported
 	case "UnauthorizedOperation", "AccessDenied", "AccessDeniedException", "AuthFailure", "OptInRequired", "Blocked",
-		"PendingVerification", "AuthFailure.ServiceLinkedRoleCreationNotPermitted":
+		"PendingVerification", "AuthFailure.ServiceLinkedRoleCreationNotPermitted",
+		"InvalidClientTokenId", "UnrecognizedClientException", "SignatureDoesNotMatch", "InvalidSignatureException":
 		return v1beta1.FailurePermission
 	case "InternalError", "InternalFailure", "ServerInternal", "ServiceUnavailable", "Unavailable", CodePlacementGroupUnknown:
 		return v1beta1.FailureTransient
@@ -167,5 +169,5 @@ func errorCodes(output any, err error) []string {
 			codes = append(codes, aws.ToString(entry.ErrorCode))
 		}
 	}
-	return codes
+	return lo.Uniq(codes)
 }

@@ -30,7 +30,7 @@ func (p *Provider) terminateAll(ctx context.Context, ids []string, answer func(s
 			unseen = append(unseen, id)
 		case !p.owns(found):
 			finish(id, ErrNotFound)
-		case found.State == StateShuttingDown || found.State == StateTerminated:
+		case found.Ending():
 			finish(id, nil)
 		default:
 			ours = append(ours, id)

@@ -43,6 +43,8 @@ func (p *Provider) Check(ctx context.Context, name string) error {
 		return awsapi.Invalidf("instance profile %q does not exist; give the profile's name, not its role's or its ARN", name)
 	case awsapi.Reason(code) == v1beta1.FailurePermission:
 		return fmt.Errorf("%w: iam:GetInstanceProfile is denied", ErrUnchecked)
+	case err != nil && code == "":
+		return fmt.Errorf("reading instance profile %q (if the VPC has no route to IAM, tell Weft that it is isolated): %w", name, err)
 	case err != nil:
 		return fmt.Errorf("reading instance profile %q: %w", name, err)
 	case out.InstanceProfile == nil || len(out.InstanceProfile.Roles) == 0:
