@@ -117,10 +117,6 @@ spec:
                 maximum: 1000
                 minimum: 1
                 type: integer
-              createPlacementGroup:
-                description: CreatePlacementGroup is true if the placement group is
-                  Weft's own, to be made before the launch.
-                type: boolean
               efas:
                 description: EFAs is the number of EFA interfaces on each instance.
                 format: int32
@@ -185,6 +181,19 @@ spec:
               launchTemplate:
                 description: LaunchTemplate is the template's name.
                 type: string
+              launchTemplateData:
+                description: LaunchTemplateData is the template's content as JSON,
+                  from which it is made if it is missing.
+                type: string
+              launchTemplateTags:
+                additionalProperties:
+                  type: string
+                description: LaunchTemplateTags are the template's tags.
+                type: object
+              newPlacementGroup:
+                description: NewPlacementGroup is true if Weft makes the placement
+                  group for this launch.
+                type: boolean
               nodeClass:
                 description: NodeClass is the EFANodeClass's name.
                 type: string
@@ -436,7 +445,7 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               nodeFailure:
-                description: NodeFailure is the latest of them that never became ready.
+                description: NodeFailure is the first of them that never became ready.
                   Weft backs off from these.
                 properties:
                   instanceID:

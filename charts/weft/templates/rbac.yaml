@@ -15,8 +15,8 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses, volumeattachments]
     verbs: [get, list, watch]
-  - apiGroups: [policy]
-    resources: [poddisruptionbudgets]
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims, resourceclaimtemplates, resourceslices]
     verbs: [get, list, watch]
 
   # The owners and pod groups that give a gang its size, and their CRDs, which may be installed later.
@@ -50,10 +50,10 @@ rules:
     resources: [nodepools]
     verbs: [get, list, watch]
 
-  # To add the toleration that steers a pod to its nodes.
+  # To add the toleration that steers a pod to its nodes, and to end a drain at its deadline.
   - apiGroups: [""]
     resources: [pods]
-    verbs: [patch]
+    verbs: [patch, delete]
   # To hold, release, drain and remove nodes.
   - apiGroups: [""]
     resources: [nodes]

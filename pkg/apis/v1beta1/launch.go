@@ -53,8 +53,12 @@ type EFALaunchSpec struct {
 	SubnetID string `json:"subnetID"`
 	// LaunchTemplate is the template's name.
 	LaunchTemplate string `json:"launchTemplate"`
-	// CreatePlacementGroup is true if the placement group is Weft's own, to be made before the launch.
-	CreatePlacementGroup bool `json:"createPlacementGroup,omitempty"`
+	// LaunchTemplateData is the template's content as JSON, from which it is made if it is missing.
+	LaunchTemplateData string `json:"launchTemplateData,omitempty"`
+	// LaunchTemplateTags are the template's tags.
+	LaunchTemplateTags map[string]string `json:"launchTemplateTags,omitempty"`
+	// NewPlacementGroup is true if Weft makes the placement group for this launch.
+	NewPlacementGroup bool `json:"newPlacementGroup,omitempty"`
 	// Tags go on the fleet and all that it creates.
 	Tags map[string]string `json:"tags,omitempty"`
 	// Gang is the gang that the instances are for, if any.
@@ -135,7 +139,7 @@ type EFALaunchStatus struct {
 	InstanceIDs []string `json:"instanceIDs,omitempty"`
 	// Failure is set if they are fewer than were asked for.
 	Failure *LaunchFailure `json:"failure,omitempty"`
-	// NodeFailure is the latest of them that never became ready. Weft backs off from these.
+	// NodeFailure is the first of them that never became ready. Weft backs off from these.
 	NodeFailure *NodeFailure `json:"nodeFailure,omitempty"`
 	// Ready is the number of ready nodes out of the count, such as 3/4.
 	Ready string `json:"ready,omitempty"`

@@ -77,6 +77,8 @@ const (
 	ConditionRegistered = "Registered"
 	// ConditionInitialized is true once the node has been Ready with every device. It stays true.
 	ConditionInitialized = "Initialized"
+	// ConditionImpaired is true while the instance fails EC2's status checks.
+	ConditionImpaired = "Impaired"
 	// ConditionIdle is true while the node does no work and is promised to none.
 	ConditionIdle = "Idle"
 	// ConditionDrifted is true when the node is out of date or expired. It takes no new work, and goes once it is idle.
@@ -91,9 +93,11 @@ const (
 type EFANodeClaimStatus struct {
 	// NodeName is the node, once it has joined.
 	NodeName string `json:"nodeName,omitempty"`
-	// DrainDeadline is when a drain stops waiting for pods.
+	// DrainDeadline is when AWS takes the instance away, if it will. A drain waits for no pod beyond it.
 	DrainDeadline *metav1.Time `json:"drainDeadline,omitempty"`
-	// Conditions are Registered, Initialized, Ready, Idle, Drifted, Disrupted and Drained.
+	// MaintenanceAt is when AWS will stop or reboot the instance, if it has said so.
+	MaintenanceAt *metav1.Time `json:"maintenanceAt,omitempty"`
+	// Conditions are Registered, Initialized, Ready, Impaired, Idle, Drifted, Disrupted and Drained.
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`

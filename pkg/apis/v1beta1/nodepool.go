@@ -193,7 +193,7 @@ type Disruption struct {
 	// Consolidate lets Weft move pods that are in no gang onto a clearly cheaper set of nodes.
 	Consolidate bool `json:"consolidate,omitempty"`
 	// Budgets cap how many nodes Weft removes by choice at once. The strictest active one applies.
-	// Without any, idle nodes are not capped, and other reasons are capped at 10% of the pool.
+	// Without any, consolidation and a fixed group's roll take 10% of the pool at a time, and idle nodes are not capped.
 	// +kubebuilder:validation:MaxItems=50
 	// +listType=atomic
 	Budgets []Budget `json:"budgets,omitempty"`

@@ -278,6 +278,13 @@ func (in *EFALaunchList) DeepCopyObject() runtime.Object {
 func (in *EFALaunchSpec) DeepCopyInto(out *EFALaunchSpec) {
 	*out = *in
 	in.Machine.DeepCopyInto(&out.Machine)
+	if in.LaunchTemplateTags != nil {
+		in, out := &in.LaunchTemplateTags, &out.LaunchTemplateTags
+		*out = make(map[string]string, len(*in))
+		for key, val := range *in {
+			(*out)[key] = val
+		}
+	}
 	if in.Tags != nil {
 		in, out := &in.Tags, &out.Tags
 		*out = make(map[string]string, len(*in))
@@ -438,6 +445,10 @@ func (in *EFANodeClaimStatus) DeepCopyInto(out *EFANodeClaimStatus) {
 	*out = *in
 	if in.DrainDeadline != nil {
 		in, out := &in.DrainDeadline, &out.DrainDeadline
+		*out = (*in).DeepCopy()
+	}
+	if in.MaintenanceAt != nil {
+		in, out := &in.MaintenanceAt, &out.MaintenanceAt
 		*out = (*in).DeepCopy()
 	}
 	if in.Conditions != nil {

@@ -328,8 +328,8 @@ spec:
             description: EFANodeClaimStatus is the state of an instance's node.
             properties:
               conditions:
-                description: Conditions are Registered, Initialized, Ready, Idle,
-                  Drifted, Disrupted and Drained.
+                description: Conditions are Registered, Initialized, Ready, Impaired,
+                  Idle, Drifted, Disrupted and Drained.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -389,7 +389,13 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               drainDeadline:
-                description: DrainDeadline is when a drain stops waiting for pods.
+                description: DrainDeadline is when AWS takes the instance away, if
+                  it will. A drain waits for no pod beyond it.
+                format: date-time
+                type: string
+              maintenanceAt:
+                description: MaintenanceAt is when AWS will stop or reboot the instance,
+                  if it has said so.
                 format: date-time
                 type: string
               nodeName:

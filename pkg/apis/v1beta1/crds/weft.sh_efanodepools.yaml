@@ -73,7 +73,7 @@ spec:
                   budgets:
                     description: |-
                       Budgets cap how many nodes Weft removes by choice at once. The strictest active one applies.
-                      Without any, idle nodes are not capped, and other reasons are capped at 10% of the pool.
+                      Without any, consolidation and a fixed group's roll take 10% of the pool at a time, and idle nodes are not capped.
                     items:
                       description: Budget caps how many of a pool's nodes may be on
                         their way out at once.

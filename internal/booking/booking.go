@@ -1,0 +1,182 @@
+// Package booking decides, from a plan, whose pods may use each node and when: hold and release. It is pure.
+//
+// Every decision is made afresh from the stored objects, so a controller that stops after any write carries on
+// from there.
+package booking
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/weft-efa/weft/internal/alarm"
+	"github.com/weft-efa/weft/internal/demand"
+	"github.com/weft-efa/weft/internal/planner"
+	"github.com/weft-efa/weft/internal/snapshot"
+	"github.com/weft-efa/weft/internal/state"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+// Changes are the writes that bring claims and pods in line with a plan.
+type Changes struct {
+	// Claims has the claims whose booking changes, by name.
+	Claims map[string]Rebooking
+	Pods   []PodChange
+}
+
+// Rebooking is a claim's new booking.
+type Rebooking struct {
+	Booking v1beta1.Booking
+	// Devices are the accelerators that its pods need.
+	Devices corev1.ResourceList
+}
+
+// decider gathers the changes of one round.
+type decider struct {
+	view  *snapshot.View
+	clock *alarm.Alarm
+	Changes
+}
+
+// Decide works out the changes.
+func Decide(view *snapshot.View, plan *planner.Plan, clock *alarm.Alarm) Changes {
+	d := &decider{view: view, clock: clock, Changes: Changes{Claims: map[string]Rebooking{}}}
+	placements := map[*demand.Gang][]planner.Placement{}
+	for _, placement := range plan.Placements {
+		placements[placement.Gang] = append(placements[placement.Gang], placement)
+	}
+	launching := map[*demand.Gang]bool{}
+	for _, launch := range plan.Launches {
+		launching[launch.Gang] = true
+		for _, node := range launch.Nodes {
+			d.stopClocks(node.Fills...)
+		}
+	}
+	for _, unplaced := range plan.Unplaced {
+		d.stopClocks(unplaced.Fill)
+	}
+
+	for _, placement := range placements[nil] {
+		d.bookLoose(placement)
+	}
+	gangs := map[string]*demand.Gang{}
+	for _, outcome := range plan.Gangs {
+		gangs[outcome.Gang.ID] = outcome.Gang
+		d.bookGang(outcome.Gang, placements[outcome.Gang], outcome.Whole && !outcome.Gang.Unsized && !launching[outcome.Gang])
+	}
+	d.trackStarts(gangs)
+	return d.Changes
+}
+
+func (d *decider) bookLoose(placement planner.Placement) {
+	host := d.view.Hosts[placement.Node.ID]
+	if host == nil {
+		d.stopClocks(placement.Fills...)
+		return
+	}
+	booking := state.LooseBooking(host.Claim.Name, planner.Pods(placement.Fills))
+	// A node that is open to all may hold a gang and loose pods at once. It stays the gang's.
+	if host.GangID() == "" || d.holds(placement.Node) {
+		d.rebook(host, booking, placement.Fills)
+	}
+	if !host.OpenTo(string(booking.ID)) {
+		d.stopClocks(placement.Fills...)
+		return
+	}
+	for _, pod := range d.pods(placement.Fills...) {
+		if d.overdue(pod, placement.Node) {
+			d.giveUp(pod)
+		} else {
+			d.steer(pod, placement.Node, string(booking.ID))
+		}
+	}
+}
+
+// bookGang holds a gang's nodes until it has them all and all are ready. Once it runs, each opens as soon as it can.
+func (d *decider) bookGang(gang *demand.Gang, placements []planner.Placement, whole bool) {
+	running := snapshot.Running(gang)
+	piecemeal := running || gang.ZoneOnly
+	ready, open, overdue := whole, whole, false
+	for _, placement := range placements {
+		host := d.view.Hosts[placement.Node.ID]
+		ready = ready && placement.Node.State == planner.Ready
+		open = open && host != nil && host.OpenTo(placement.BookingID)
+		for _, pod := range d.pods(placement.Fills...) {
+			overdue = overdue || (!running && d.overdue(pod, placement.Node))
+		}
+	}
+	for _, placement := range placements {
+		host := d.view.Hosts[placement.Node.ID]
+		if host != nil {
+			d.rebook(host, v1beta1.Booking{
+				ID: v1beta1.LabelValue(placement.BookingID), Gang: &gang.GangReference, Pods: planner.Pods(placement.Fills),
+				Open:    ready || piecemeal,
+				Started: running || (host.GangID() == gang.ID && placement.Node.Booking.Started),
+			}, placement.Fills)
+		}
+		if host == nil || !host.OpenTo(placement.BookingID) || !(open || piecemeal) {
+			d.stopClocks(placement.Fills...)
+			continue
+		}
+		for _, pod := range d.pods(placement.Fills...) {
+			if overdue {
+				d.giveUp(pod)
+			} else {
+				d.steer(pod, placement.Node, placement.BookingID)
+			}
+		}
+	}
+}
+
+// trackStarts marks the nodes of gangs that run, and unmarks those of gangs that are over.
+func (d *decider) trackStarts(gangs map[string]*demand.Gang) {
+	for i := range d.view.Nodes {
+		node := &d.view.Nodes[i]
+		host := d.view.Hosts[node.ID]
+		if _, rebooked := d.Claims[node.ID]; rebooked || host == nil || host.Leaving() || node.Booking.Gang == nil {
+			continue
+		}
+		booking := node.Booking
+		if gang := gangs[booking.Gang.ID]; gang == nil {
+			booking.Started = booking.Started && node.Reserved
+		} else if snapshot.Running(gang) {
+			booking.Gang, booking.Started = &gang.GangReference, true
+		}
+		d.rebook(host, booking, nil)
+	}
+}
+
+func (d *decider) rebook(host *state.Host, booking v1beta1.Booking, fills []planner.Fill) {
+	old := host.Claim.Spec.Booking
+	devices := host.Claim.Spec.Devices
+	// As pods bind, fewer are left to place. That is not worth a write, and the record helps when the job restarts.
+	if booking.ID == old.ID && (fills == nil || host.Is(v1beta1.ConditionInitialized)) {
+		booking.Pods = old.Pods
+	} else if !host.Is(v1beta1.ConditionInitialized) {
+		devices = Devices(fills)
+	}
+	if !equality.Semantic.DeepEqual(booking, old) {
+		d.Claims[host.Claim.Name] = Rebooking{Booking: booking, Devices: devices}
+	}
+}
+
+func (d *decider) holds(node *planner.Node) bool { return d.view.Cluster.PoolSpec(node.Pool).Holds() }
+
+// Devices sums the accelerators that pods request.
+func Devices(fills []planner.Fill) corev1.ResourceList {
+	var devices corev1.ResourceList
+	for _, fill := range fills {
+		for name, quantity := range fill.Set.Requests {
+			if !demand.IsAccelerator(name) || quantity.IsZero() {
+				continue
+			}
+			if devices == nil {
+				devices = corev1.ResourceList{}
+			}
+			sum := quantity.DeepCopy()
+			sum.Mul(int64(fill.Count()))
+			sum.Add(devices[name])
+			devices[name] = sum
+		}
+	}
+	return devices
+}

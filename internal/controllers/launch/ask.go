@@ -1,0 +1,140 @@
+package launch
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/weft-efa/weft/internal/backoff"
+	"github.com/weft-efa/weft/internal/condition"
+	"github.com/weft-efa/weft/internal/events"
+	"github.com/weft-efa/weft/internal/kube"
+	"github.com/weft-efa/weft/internal/providers/awsapi"
+	"github.com/weft-efa/weft/internal/providers/fleet"
+	"github.com/weft-efa/weft/internal/templatedata"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+// ask gets EC2's answer to a launch, and stores it. Until there is a definite one, the launch is sent again unchanged.
+func (c *Controller) ask(ctx context.Context, launch *v1beta1.EFALaunch) (*v1beta1.EFALaunch, error) {
+	result, err := c.sendOnce(ctx, launch)
+	if err != nil {
+		_, patchErr := kube.PatchStatus(ctx, c.Client, launch, func(l *v1beta1.EFALaunch) {
+			// The text leaves out request IDs: a status that changed with each try would cut the back-off short.
+			verdict := condition.Unknown("Retrying", "EC2 has given no definite answer: "+awsapi.Explain(err))
+			if condition.Get(l.Status.Conditions, v1beta1.ConditionLaunched).Reason != verdict.Reason {
+				condition.Set(&l.Status.Conditions, v1beta1.ConditionLaunched, verdict, c.Clock.Now())
+				condition.Set(&l.Status.Conditions, v1beta1.ConditionReady, verdict, c.Clock.Now())
+			}
+		})
+		if patchErr != nil && !kube.Outrun(patchErr) {
+			err = errors.Join(err, patchErr)
+		}
+		return launch, err
+	}
+	launch, err = kube.PatchStatus(ctx, c.Client, launch, func(l *v1beta1.EFALaunch) { c.record(l, result) })
+	if err == nil {
+		c.report(ctx, launch)
+	}
+	return launch, err
+}
+
+// sendOnce sends a launch in such a way that it takes effect once, however often it is tried. The client token sees to
+// that, but AWS does not say how long a token lasts, so a launch that may have been sent is first looked for by its tag.
+func (c *Controller) sendOnce(ctx context.Context, launch *v1beta1.EFALaunch) (fleet.Result, error) {
+	if _, untried := c.untried.LoadAndDelete(launch.Name); untried {
+		return c.send(ctx, launch)
+	}
+	instances, err := c.Providers.Instances.ForLaunch(ctx, launch.Name)
+	if err != nil {
+		return fleet.Result{}, fmt.Errorf("looking for the launch's instances: %w", err)
+	}
+	var found []string
+	for _, instance := range instances {
+		if !instance.Ending() {
+			found = append(found, instance.ID)
+		}
+	}
+	slices.Sort(found)
+	if len(found) >= int(launch.Spec.Count) {
+		return fleet.Result{InstanceIDs: found[:launch.Spec.Count]}, nil
+	}
+	result, err := c.send(ctx, launch)
+	if err == nil && len(result.InstanceIDs) < len(found) {
+		result.InstanceIDs = found
+	}
+	return result, err
+}
+
+func (c *Controller) send(ctx context.Context, launch *v1beta1.EFALaunch) (fleet.Result, error) {
+	template := templatedata.Template{Name: launch.Spec.LaunchTemplate, Tags: launch.Spec.LaunchTemplateTags}
+	if err := json.Unmarshal([]byte(launch.Spec.LaunchTemplateData), &template.Data); err != nil {
+		return fleet.Result{Failure: &v1beta1.LaunchFailure{
+			Reason: v1beta1.FailureBadTemplate, Message: "spec.launchTemplateData: " + err.Error(),
+		}}, nil
+	}
+	if err := c.prepare(ctx, launch, template); err != nil {
+		return refusal(err)
+	}
+	result, err := c.Providers.Fleet.Launch(ctx, launch)
+	if !errors.Is(err, fleet.ErrTemplateMissing) {
+		return result, err
+	}
+	c.Providers.LaunchTemplates.Forget(template.Name)
+	if err := c.Providers.LaunchTemplates.Ensure(ctx, template); err != nil {
+		return refusal(err)
+	}
+	return c.Providers.Fleet.Launch(ctx, launch)
+}
+
+func (c *Controller) prepare(ctx context.Context, launch *v1beta1.EFALaunch, template templatedata.Template) error {
+	if err := c.Providers.LaunchTemplates.Ensure(ctx, template); err != nil {
+		return err
+	}
+	if launch.Spec.NewPlacementGroup {
+		return c.Providers.PlacementGroups.Ensure(ctx, launch.Spec.PlacementGroup, launch.Spec.Tags)
+	}
+	return nil
+}
+
+// refusal turns an error into EC2's answer, if it is a definite one.
+func refusal(err error) (fleet.Result, error) {
+	if failure := awsapi.Failure(err); failure != nil {
+		return fleet.Result{Failure: failure}, nil
+	}
+	return fleet.Result{}, err
+}
+
+func (c *Controller) record(launch *v1beta1.EFALaunch, result fleet.Result) {
+	now, status := c.Clock.Now(), &launch.Status
+	status.InstanceIDs, status.Failure = result.InstanceIDs, result.Failure
+	verdict := condition.True("Launched", "")
+	if status.Failure != nil {
+		status.Failure.Time = metav1.NewMicroTime(now)
+		status.Failure.Message = condition.Trim(status.Failure.Message)
+		verdict = condition.False(string(status.Failure.Reason), backoff.Explain(launch))
+		if len(status.InstanceIDs) > 0 {
+			verdict = condition.True("Partial", verdict.Message)
+		}
+	}
+	condition.Set(&status.Conditions, v1beta1.ConditionLaunched, verdict, now)
+}
+
+func (c *Controller) report(ctx context.Context, launch *v1beta1.EFALaunch) {
+	spec := &launch.Spec
+	verdict := condition.Get(launch.Status.Conditions, v1beta1.ConditionLaunched)
+	c.Metrics.Launches.WithLabelValues(spec.Pool, verdict.Reason).Inc()
+	if verdict.Holds() && spec.PendingSince != nil {
+		c.Metrics.PendingToLaunch.Observe(c.Clock.Since(spec.PendingSince.Time).Seconds())
+	}
+	if launch.Status.Failure != nil {
+		c.Events.Publish(events.Event{Object: events.Launch(launch), Warning: true, Reason: verdict.Reason, Message: verdict.Message})
+	}
+	log.FromContext(ctx).Info("EC2 answered", "outcome", verdict.Reason, "instanceType", spec.InstanceType, "zone", spec.Zone,
+		"asked", spec.Count, "launched", len(launch.Status.InstanceIDs), "detail", verdict.Message)
+}

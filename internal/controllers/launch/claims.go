@@ -1,0 +1,90 @@
+package launch
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/samber/lo"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/weft-efa/weft/internal/condition"
+	"github.com/weft-efa/weft/internal/kube"
+	"github.com/weft-efa/weft/internal/state"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+// claim gives every instance a claim. A claim is named after its instance, so doing it again does no harm.
+func (c *Controller) claim(ctx context.Context, launch *v1beta1.EFALaunch) error {
+	return kube.Each(lo.Range(len(launch.Status.InstanceIDs)), func(n int) error {
+		claim := newClaim(launch, n)
+		if err := client.IgnoreAlreadyExists(c.Client.Create(ctx, claim)); err != nil {
+			return fmt.Errorf("creating EFANodeClaim %s: %w", claim.Name, err)
+		}
+		return nil
+	})
+}
+
+func newClaim(launch *v1beta1.EFALaunch, n int) *v1beta1.EFANodeClaim {
+	id := launch.Status.InstanceIDs[n]
+	machine := *launch.Spec.Machine.DeepCopy()
+	machine.Labels = lo.Assign(machine.Labels, map[string]string{v1beta1.LabelLaunch: launch.Name})
+	booking := state.FirstBooking(launch, n, id)
+	return &v1beta1.EFANodeClaim{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:       id,
+			Labels:     map[string]string{v1beta1.LabelPool: machine.Pool, v1beta1.LabelLaunch: launch.Name},
+			Finalizers: []string{v1beta1.Finalizer},
+		},
+		Spec: v1beta1.EFANodeClaimSpec{
+			Machine: machine, InstanceID: id, Launch: launch.Name,
+			Devices: state.Place(launch, n).Devices.DeepCopy(), Booking: *booking.DeepCopy(),
+		},
+	}
+}
+
+// tally sums a launch's claims into its status. The launch must have its answer, and its claims must have been made.
+func tally(launch *v1beta1.EFALaunch, claims []*v1beta1.EFANodeClaim, now time.Time) {
+	status := &launch.Status
+	launched := len(status.InstanceIDs)
+	// The cache can lag behind claims that an earlier leader made. Until it has them all, the launch stands for them.
+	if launched > 0 && len(claims) >= launched {
+		condition.Set(&status.Conditions, v1beta1.ConditionClaimed, condition.True("Claimed", ""), now)
+	}
+	var ready, initialized, staying int
+	for _, claim := range claims {
+		host := state.Host{Claim: claim}
+		if host.Leaving() {
+			continue
+		}
+		staying++
+		if host.Is(v1beta1.ConditionReady) {
+			ready++
+		}
+		if host.Is(v1beta1.ConditionInitialized) {
+			initialized++
+		}
+	}
+	status.Ready = fmt.Sprintf("%d/%d", ready, launch.Spec.Count)
+	status.HourlyCost = ""
+	if launch.Spec.HourlyPrice != "" {
+		status.HourlyCost = strconv.FormatFloat(launch.Spec.Price()*float64(len(claims)), 'f', 2, 64)
+	}
+
+	var verdict condition.Verdict
+	switch {
+	case launched == 0:
+		verdict = condition.Get(status.Conditions, v1beta1.ConditionLaunched)
+	case staying == 0 && !state.Open(launch):
+		verdict = condition.False("Released", "")
+	case ready > 0 && ready == staying:
+		verdict = condition.True("Ready", "")
+	case initialized == staying && staying > 0:
+		verdict = condition.False("Degraded", fmt.Sprintf("%d of its nodes are no longer ready", staying-ready))
+	default:
+		verdict = condition.False("Booting", "")
+	}
+	condition.Set(&status.Conditions, v1beta1.ConditionReady, verdict, now)
+}

@@ -1,0 +1,119 @@
+// Package launch carries out EFALaunches: it calls EC2 Fleet, and hands each instance to an EFANodeClaim.
+package launch
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"k8s.io/utils/clock"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/weft-efa/weft/internal/alarm"
+	"github.com/weft-efa/weft/internal/backoff"
+	"github.com/weft-efa/weft/internal/events"
+	"github.com/weft-efa/weft/internal/kube"
+	"github.com/weft-efa/weft/internal/metrics"
+	"github.com/weft-efa/weft/internal/providers"
+	"github.com/weft-efa/weft/internal/state"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+const (
+	// workers is well above the number of Fleet calls that EC2 lets through at once, so a stuck launch delays no other.
+	workers = 128
+	// tallyDelay lets the claims of a large launch change many times for one write of its status.
+	tallyDelay = 500 * time.Millisecond
+)
+
+// Controller reconciles EFALaunches.
+type Controller struct {
+	Client    client.Client
+	Providers *providers.Providers
+	Events    *events.Publisher
+	Metrics   *metrics.Metrics
+	Backoff   backoff.Policy
+	Clock     clock.PassiveClock
+
+	// untried holds the names of launches that this process has stored and not yet sent.
+	untried sync.Map
+}
+
+// Register adds the controller to a manager.
+func (c *Controller) Register(mgr ctrl.Manager) error {
+	return ctrl.NewControllerManagedBy(mgr).
+		Named("launch").
+		For(&v1beta1.EFALaunch{}).
+		Watches(&v1beta1.EFANodeClaim{}, kube.EnqueueAfter(tallyDelay, func(c *v1beta1.EFANodeClaim) string { return c.Spec.Launch })).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: kube.Backoff()}).
+		Complete(c)
+}
+
+// Submit stores a new launch, which this controller then carries out.
+func (c *Controller) Submit(ctx context.Context, launch *v1beta1.EFALaunch) error {
+	controllerutil.AddFinalizer(launch, v1beta1.Finalizer)
+	c.untried.Store(launch.Name, true)
+	err := c.Client.Create(ctx, launch)
+	if err != nil {
+		c.untried.Delete(launch.Name)
+	}
+	return err
+}
+
+// Reconcile takes a launch as far as it can go.
+func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	launch := &v1beta1.EFALaunch{}
+	if err := c.Client.Get(ctx, request.NamespacedName, launch); err != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	wake := alarm.At(c.Clock.Now())
+	err := c.reconcile(ctx, launch, wake)
+	return kube.Result(wake.After(), err)
+}
+
+func (c *Controller) reconcile(ctx context.Context, launch *v1beta1.EFALaunch, wake *alarm.Alarm) error {
+	var err error
+	// A launch that someone deletes early is still seen through: only EC2's answer tells whether it has instances.
+	if !state.Answered(launch) {
+		if launch, err = c.ask(ctx, launch); err != nil {
+			return err
+		}
+	}
+	if state.Open(launch) {
+		if err := c.claim(ctx, launch); err != nil {
+			return err
+		}
+	}
+	claims, err := state.ClaimsOf(ctx, c.Client, launch.Name)
+	if err != nil {
+		return err
+	}
+	launch, err = kube.PatchStatus(ctx, c.Client, launch, func(l *v1beta1.EFALaunch) { tally(l, claims, c.Clock.Now()) })
+	if err != nil {
+		return err
+	}
+	if kube.Deleting(launch) {
+		_, err = kube.Patch(ctx, c.Client, launch, func(l *v1beta1.EFALaunch) { controllerutil.RemoveFinalizer(l, v1beta1.Finalizer) })
+		return err
+	}
+	if len(claims) == 0 && wake.Due(keepUntil(launch, c.Backoff)) {
+		return kube.Delete(ctx, c.Client, launch)
+	}
+	return nil
+}
+
+// keepUntil is when a launch that has no instance left no longer counts towards any back-off.
+func keepUntil(launch *v1beta1.EFALaunch, policy backoff.Policy) time.Time {
+	switch status := &launch.Status; {
+	case status.NodeFailure != nil:
+		return status.NodeFailure.Time.Add(policy.NodeFailureMemory())
+	case status.Failure != nil:
+		return status.Failure.Time.Add(policy.RefusalMemory())
+	default:
+		return launch.CreationTimestamp.Time
+	}
+}

@@ -1,0 +1,144 @@
+// Package nodeclaim sees each instance through its node's life: registered, ready, held or open, drained, terminated.
+package nodeclaim
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/clock"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/weft-efa/weft/internal/alarm"
+	"github.com/weft-efa/weft/internal/demand"
+	"github.com/weft-efa/weft/internal/events"
+	"github.com/weft-efa/weft/internal/kube"
+	"github.com/weft-efa/weft/internal/metrics"
+	"github.com/weft-efa/weft/internal/providers/instance"
+	"github.com/weft-efa/weft/internal/state"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+const (
+	// workers is high because EC2 calls are merged across the reconciles that wait for them.
+	workers = 256
+	// daemonDelay lets a node's DaemonSet pods change many times for one reconcile.
+	daemonDelay = 100 * time.Millisecond
+)
+
+// Controller reconciles EFANodeClaims with their nodes.
+type Controller struct {
+	Client client.Client
+	// APIReader reads past the cache, before a step that cannot be undone.
+	APIReader client.Reader
+	Instances *instance.Provider
+	Owners    demand.Owners
+	Events    *events.Publisher
+	Metrics   *metrics.Metrics
+	Clock     clock.PassiveClock
+
+	// daemonWaits holds a daemonWait for each claim whose node lacks a DaemonSet's pod.
+	daemonWaits sync.Map
+}
+
+// subject is what one reconcile works on.
+type subject struct {
+	state.Host
+	pool *v1beta1.EFANodePoolSpec
+	wake *alarm.Alarm
+}
+
+// Register adds the controller to a manager.
+func (c *Controller) Register(mgr ctrl.Manager) error {
+	changedSpec := builder.WithPredicates(predicate.GenerationChangedPredicate{})
+	return ctrl.NewControllerManagedBy(mgr).
+		Named("nodeclaim").
+		For(&v1beta1.EFANodeClaim{}).
+		Watches(&corev1.Node{}, kube.EnqueueAfter(0, state.InstanceID)).
+		Watches(&corev1.Pod{}, kube.EnqueueAfter(daemonDelay, c.claimOfDaemon)).
+		Watches(&appsv1.DaemonSet{}, handler.EnqueueRequestsFromMapFunc(c.everyClaim), changedSpec).
+		Watches(&v1beta1.EFANodePool{}, handler.EnqueueRequestsFromMapFunc(c.everyClaim), changedSpec).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: kube.Backoff()}).
+		Complete(c)
+}
+
+func (c *Controller) claimOfDaemon(pod *corev1.Pod) string {
+	if pod.Spec.NodeName == "" || !demand.IsDaemon(pod) {
+		return ""
+	}
+	node := &corev1.Node{}
+	err := c.Client.Get(context.Background(), client.ObjectKey{Name: pod.Spec.NodeName}, node,
+		client.UnsafeDisableDeepCopy, client.DisableReadYourWritesConsistency)
+	if err != nil || node.Labels[v1beta1.LabelPool] == "" {
+		return ""
+	}
+	return state.InstanceID(node)
+}
+
+func (c *Controller) everyClaim(ctx context.Context, _ client.Object) []reconcile.Request {
+	claims, err := kube.List[*v1beta1.EFANodeClaim](ctx, c.Client, &v1beta1.EFANodeClaimList{}, client.DisableReadYourWritesConsistency)
+	if err != nil {
+		ctrl.LoggerFrom(ctx).Error(err, "could not revisit the claims")
+	}
+	requests := make([]reconcile.Request, len(claims))
+	for i, claim := range claims {
+		requests[i] = kube.Request(claim.Name)
+	}
+	return requests
+}
+
+// Reconcile takes a claim one step further.
+func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	claim := &v1beta1.EFANodeClaim{}
+	err := c.Client.Get(ctx, request.NamespacedName, claim)
+	if apierrors.IsNotFound(err) {
+		c.daemonWaits.Delete(request.Name)
+		return kube.Result(0, c.releaseUnclaimed(ctx, request.Name))
+	}
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	s, err := c.load(ctx, claim)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	if s.Leaving() {
+		err = c.leave(ctx, s)
+	} else {
+		err = c.serve(ctx, s)
+	}
+	return kube.Result(s.wake.After(), err)
+}
+
+func (c *Controller) load(ctx context.Context, claim *v1beta1.EFANodeClaim) (*subject, error) {
+	pool := &v1beta1.EFANodePool{}
+	if err := c.Client.Get(ctx, client.ObjectKey{Name: claim.Spec.Pool}, pool); client.IgnoreNotFound(err) != nil {
+		return nil, err
+	}
+	nodes, err := state.NodesOf(ctx, c.Client, claim.Spec.InstanceID)
+	if err != nil {
+		return nil, err
+	}
+	return &subject{Host: state.Host{Claim: claim, Node: state.NodeOf(claim, nodes)}, pool: &pool.Spec, wake: alarm.At(c.Clock.Now())}, nil
+}
+
+func (c *Controller) patchStatus(ctx context.Context, s *subject, change func(*v1beta1.EFANodeClaimStatus)) error {
+	var err error
+	s.Claim, err = kube.PatchStatus(ctx, c.Client, s.Claim, func(claim *v1beta1.EFANodeClaim) { change(&claim.Status) })
+	return err
+}
+
+func (c *Controller) patchNode(ctx context.Context, s *subject, change func(*corev1.Node)) error {
+	var err error
+	s.Node, err = kube.Patch(ctx, c.Client, s.Node, change)
+	return err
+}

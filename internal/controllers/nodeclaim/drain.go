@@ -1,0 +1,202 @@
+package nodeclaim
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/weft-efa/weft/internal/condition"
+	"github.com/weft-efa/weft/internal/demand"
+	"github.com/weft-efa/weft/internal/disruption"
+	"github.com/weft-efa/weft/internal/health"
+	"github.com/weft-efa/weft/internal/kube"
+	"github.com/weft-efa/weft/internal/state"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+const (
+	// stuckAfter is how long past its grace period a pod is waited for.
+	stuckAfter = time.Minute
+	// criticalPriority is that of system-cluster-critical. Such pods go last, since the others may need them.
+	criticalPriority = 2_000_000_000
+)
+
+// drain evicts what it can, and records in the Drained condition what is left.
+func (c *Controller) drain(ctx context.Context, s *subject, reason string) error {
+	verdict := condition.True("Drained", "")
+	if s.Node != nil && reason != disruption.ReasonInstanceGone {
+		if err := c.patchNode(ctx, s, stopTraffic); err != nil {
+			return err
+		}
+		var err error
+		if verdict, err = c.empty(ctx, s, reason); err != nil {
+			return err
+		}
+	}
+	if !verdict.Holds() {
+		waited := s.wake.Now().Sub(s.Claim.DeletionTimestamp.Time)
+		s.wake.In(min(max(waited/10, 500*time.Millisecond), 10*time.Second))
+	}
+	return c.patchStatus(ctx, s, func(status *v1beta1.EFANodeClaimStatus) {
+		condition.Set(&status.Conditions, v1beta1.ConditionDrained, verdict, s.wake.Now())
+		condition.Set(&status.Conditions, v1beta1.ConditionReady, condition.False("Leaving", ""), s.wake.Now())
+	})
+}
+
+func (c *Controller) empty(ctx context.Context, s *subject, reason string) (condition.Verdict, error) {
+	pods, err := state.PodsOn(ctx, c.Client, s.Node.Name)
+	if err != nil {
+		return condition.Verdict{}, err
+	}
+	deadline := disruption.DrainDeadline(s.Claim, s.pool)
+	var blocked, leaving condition.Verdict
+	for _, pod := range nextToGo(pods, s) {
+		verdict, err := c.dislodge(ctx, s, pod, reason, deadline)
+		switch {
+		case err != nil:
+			return condition.Verdict{}, err
+		case verdict.Status == "":
+			leaving = condition.False("Evicting", "pods are shutting down")
+		case blocked.Status == "":
+			blocked = verdict
+		}
+	}
+	switch {
+	case blocked.Status != "":
+		return blocked, nil
+	case leaving.Status != "":
+		return leaving, nil
+	default:
+		return c.awaitVolumes(ctx, s, pods, deadline)
+	}
+}
+
+// nextToGo returns the pods that the drain now waits for, by name.
+func nextToGo(pods []*corev1.Pod, s *subject) []*corev1.Pod {
+	patience := stuckAfter
+	if !health.NodeReady(s.Node) {
+		// No kubelet will report that they have stopped.
+		patience = 0
+	}
+	var ordinary, critical []*corev1.Pod
+	for _, pod := range pods {
+		switch {
+		case !demand.Live(pod) || demand.IsDaemon(pod):
+		case kube.Deleting(pod) && s.wake.Due(pod.DeletionTimestamp.Add(patience)):
+		case pod.Spec.Priority != nil && *pod.Spec.Priority >= criticalPriority:
+			critical = append(critical, pod)
+		default:
+			ordinary = append(ordinary, pod)
+		}
+	}
+	if len(ordinary) == 0 {
+		ordinary = critical
+	}
+	slices.SortFunc(ordinary, func(a, b *corev1.Pod) int {
+		return slices.Compare([]string{a.Namespace, a.Name}, []string{b.Namespace, b.Name})
+	})
+	return ordinary
+}
+
+// dislodge starts a pod on its way. The verdict says what stands in the way, and is empty if nothing does.
+func (c *Controller) dislodge(ctx context.Context, s *subject, pod *corev1.Pod, reason string, deadline time.Time) (condition.Verdict, error) {
+	if kube.Deleting(pod) {
+		return condition.Verdict{}, nil
+	}
+	// AWS's own deadline does not wait for a grace period, so that has to start in time.
+	if hard := s.Claim.Status.DrainDeadline; hard != nil && pod.Spec.TerminationGracePeriodSeconds != nil {
+		if last := hard.Add(-time.Duration(*pod.Spec.TerminationGracePeriodSeconds) * time.Second); last.Before(deadline) {
+			deadline = last
+		}
+	}
+	overdue := s.wake.Due(deadline)
+	name := pod.Namespace + "/" + pod.Name
+	if !overdue && !disruption.Unavoidable(reason) && demand.DoNotDisrupt(c.Owners, pod) {
+		return condition.False("DoNotDisrupt", fmt.Sprintf("pod %s is marked do-not-disrupt", name)), nil
+	}
+	err := c.evict(ctx, pod, nil)
+	switch {
+	case err == nil:
+		return condition.Verdict{}, nil
+	case overdue:
+		return condition.Verdict{}, kube.Delete(ctx, c.Client, pod)
+	case apierrors.IsTooManyRequests(err):
+		return condition.False("DisruptionBudget", fmt.Sprintf("a PodDisruptionBudget does not let pod %s go", name)), nil
+	default:
+		// Overlapping budgets and admission webhooks end up here.
+		return condition.False("EvictionRefused", fmt.Sprintf("pod %s cannot be evicted: %v", name, err)), nil
+	}
+}
+
+func (c *Controller) evict(ctx context.Context, pod *corev1.Pod, grace *int64) error {
+	err := c.Client.SubResource("eviction").Create(ctx, pod.DeepCopy(), &policyv1.Eviction{
+		DeleteOptions: &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID}, GracePeriodSeconds: grace},
+	})
+	if kube.Outrun(err) {
+		return nil
+	}
+	return err
+}
+
+// awaitVolumes holds the instance until its volumes are detached, which spares their next node a forced detach.
+func (c *Controller) awaitVolumes(ctx context.Context, s *subject, pods []*corev1.Pod, deadline time.Time) (condition.Verdict, error) {
+	drained := condition.True("Drained", "")
+	if !health.NodeReady(s.Node) || s.wake.Due(deadline) {
+		return drained, nil
+	}
+	attachments, err := kube.List[*storagev1.VolumeAttachment](ctx, c.Client, &storagev1.VolumeAttachmentList{})
+	if err != nil {
+		return condition.Verdict{}, err
+	}
+	for _, attachment := range attachments {
+		volume := attachment.Spec.Source.PersistentVolumeName
+		if attachment.Spec.NodeName != s.Node.Name || volume == nil {
+			continue
+		}
+		if staying, err := c.usedBy(ctx, *volume, pods); err != nil || !staying {
+			return condition.False("VolumeAttached", fmt.Sprintf("volume %s is still attached", *volume)), err
+		}
+	}
+	return drained, nil
+}
+
+// usedBy reports whether a volume belongs to one of the pods that a drain leaves behind, and so will never detach.
+func (c *Controller) usedBy(ctx context.Context, name string, pods []*corev1.Pod) (bool, error) {
+	volume := &corev1.PersistentVolume{}
+	if err := c.Client.Get(ctx, client.ObjectKey{Name: name}, volume); err != nil || volume.Spec.ClaimRef == nil {
+		return false, client.IgnoreNotFound(err)
+	}
+	claim := volume.Spec.ClaimRef
+	return slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
+		return demand.Live(pod) && pod.Namespace == claim.Namespace && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
+			return (v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name) ||
+				(v.Ephemeral != nil && pod.Name+"-"+v.Name == claim.Name)
+		})
+	}), nil
+}
+
+// clearPods removes the pods of an instance that is gone, so that their owners replace them now and not a minute
+// later, when Kubernetes would. One that a budget protects is left to Kubernetes.
+func (c *Controller) clearPods(ctx context.Context, s *subject) error {
+	pods, err := state.PodsOn(ctx, c.Client, s.Node.Name)
+	if err != nil {
+		return err
+	}
+	for _, pod := range pods {
+		if demand.Live(pod) && !demand.IsDaemon(pod) {
+			if err := c.evict(ctx, pod, new(int64(0))); err != nil {
+				log.FromContext(ctx).V(1).Info("left a pod of a terminated instance to Kubernetes", "pod", client.ObjectKeyFromObject(pod), "cause", err.Error())
+			}
+		}
+	}
+	return nil
+}

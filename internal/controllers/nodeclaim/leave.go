@@ -1,0 +1,184 @@
+package nodeclaim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/weft-efa/weft/internal/condition"
+	"github.com/weft-efa/weft/internal/demand"
+	"github.com/weft-efa/weft/internal/disruption"
+	"github.com/weft-efa/weft/internal/events"
+	"github.com/weft-efa/weft/internal/kube"
+	"github.com/weft-efa/weft/internal/providers/instance"
+	"github.com/weft-efa/weft/internal/state"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+// settleTime is how long after a cordon the scheduler may still bind a pod that it had already placed.
+const settleTime = time.Second
+
+// leave removes a node: cordon, drain, terminate, and only once the instance is gone, let go of the objects.
+func (c *Controller) leave(ctx context.Context, s *subject) error {
+	if s.Node != nil {
+		if err := c.patchNode(ctx, s, func(node *corev1.Node) { cordon(node, s.wake.Now()) }); err != nil {
+			return err
+		}
+	}
+	if err := c.explainDeletion(ctx, s); err != nil {
+		return err
+	}
+	cause := condition.Get(s.Claim.Status.Conditions, v1beta1.ConditionDisrupted)
+	// The reason is checked too, so that the scheduler's last bindings are waited for only where they could matter.
+	if s.Node != nil && !disruption.Unavoidable(cause.Reason) && !s.wake.Due(cordonedAt(s.Node).Add(settleTime)) {
+		return nil
+	}
+	if !kube.Deleting(s.Claim) {
+		return c.commit(ctx, s, cause)
+	}
+	if !s.Is(v1beta1.ConditionDrained) {
+		if err := c.drain(ctx, s, cause.Reason); err != nil || !s.Is(v1beta1.ConditionDrained) {
+			return err
+		}
+	}
+	if gone, err := c.terminate(ctx, s); err != nil || !gone {
+		return err
+	}
+	return c.release(ctx, s, cause.Reason)
+}
+
+// explainDeletion gives a reason to a removal that someone else started, which also makes it final.
+func (c *Controller) explainDeletion(ctx context.Context, s *subject) error {
+	switch {
+	case kube.Deleting(s.Claim) && !s.Is(v1beta1.ConditionDisrupted):
+		return c.remove(ctx, s, disruption.Removal{Reason: disruption.ReasonDeleted, Message: "its EFANodeClaim was deleted"})
+	case !kube.Deleting(s.Claim) && s.Node != nil && kube.Deleting(s.Node):
+		// The cloud controller deletes the node of an instance that has gone.
+		if err := c.checkInstance(ctx, s); err != nil {
+			log.FromContext(ctx).Error(err, "could not ask EC2 about a deleted node")
+		}
+		return c.remove(ctx, s, disruption.Removal{Reason: disruption.ReasonNodeDeleted, Message: "its node was deleted"})
+	default:
+		return nil
+	}
+}
+
+// commit deletes the claim, past which there is no way back. A node that was to go for being unused, and has
+// been given work since, stays.
+func (c *Controller) commit(ctx context.Context, s *subject, cause condition.Verdict) error {
+	if s.Node != nil && disruption.OnlyIfUnused(cause.Reason) {
+		pods, err := state.PodsOn(ctx, c.APIReader, s.Node.Name)
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(pods, isWork) {
+			log.FromContext(ctx).Info("node was given work, and stays", "node", s.Node.Name)
+			return c.patchStatus(ctx, s, func(status *v1beta1.EFANodeClaimStatus) {
+				meta.RemoveStatusCondition(&status.Conditions, v1beta1.ConditionDisrupted)
+				meta.RemoveStatusCondition(&status.Conditions, v1beta1.ConditionIdle)
+			})
+		}
+	}
+	c.announce(ctx, s, cause)
+	return kube.Delete(ctx, c.Client, s.Claim)
+}
+
+func isWork(pod *corev1.Pod) bool {
+	return demand.Live(pod) && !kube.Deleting(pod) && !demand.IsDaemon(pod) && demand.IsWork(pod)
+}
+
+func (c *Controller) announce(ctx context.Context, s *subject, cause condition.Verdict) {
+	log.FromContext(ctx).Info("removing node", "node", s.Claim.Status.NodeName, "reason", cause.Reason, "detail", cause.Message)
+	event := events.Event{
+		Object: events.Claim(s.Claim), Warning: disruption.Unavoidable(cause.Reason), Reason: cause.Reason,
+		Message: fmt.Sprintf("Removing %s (%s): %s", s.Claim.Name, s.Claim.Spec.InstanceType, cause.Message),
+	}
+	c.Events.Publish(event)
+	if gang := s.Claim.Spec.Booking.Gang; gang != nil && gang.Owner != nil && !disruption.OnlyIfUnused(cause.Reason) {
+		event.Object, event.Warning = events.Owner(gang.Owner), true
+		c.Events.Publish(event)
+	}
+}
+
+// terminate reports whether the instance is gone, and asks for that if it is not on its way.
+func (c *Controller) terminate(ctx context.Context, s *subject) (bool, error) {
+	id := s.Claim.Spec.InstanceID
+	current, found, err := c.Instances.Get(ctx, id)
+	if err != nil {
+		return false, err
+	}
+	if found && current.Terminated() {
+		return true, nil
+	}
+	if !found || !current.Ending() {
+		err := c.Instances.Terminate(ctx, id)
+		if errors.Is(err, instance.ErrNotFound) {
+			// EC2 may simply not know of a new instance yet.
+			if s.wake.Due(s.Claim.CreationTimestamp.Add(instance.ReadLag)) {
+				return true, nil
+			}
+		} else if err != nil {
+			return false, err
+		}
+	}
+	// A large instance takes minutes to go, and a small one seconds.
+	waited := s.wake.Now().Sub(condition.Since(s.Claim.Status.Conditions, v1beta1.ConditionDrained))
+	s.wake.In(min(max(waited/4, time.Second), 15*time.Second))
+	return false, nil
+}
+
+// release removes the node and the claim of an instance that is gone.
+func (c *Controller) release(ctx context.Context, s *subject, reason string) error {
+	if s.Node != nil {
+		if err := c.clearPods(ctx, s); err != nil {
+			return err
+		}
+		if err := c.releaseNode(ctx, s.Node); err != nil {
+			return err
+		}
+	}
+	if !controllerutil.ContainsFinalizer(s.Claim, v1beta1.Finalizer) {
+		return nil
+	}
+	if _, err := kube.Patch(ctx, c.Client, s.Claim, func(claim *v1beta1.EFANodeClaim) { controllerutil.RemoveFinalizer(claim, v1beta1.Finalizer) }); err != nil {
+		return err
+	}
+	c.Metrics.NodesRemoved.WithLabelValues(s.Claim.Spec.Pool, reason).Inc()
+	log.FromContext(ctx).Info("instance is gone", "node", s.Claim.Status.NodeName, "reason", reason)
+	return nil
+}
+
+func (c *Controller) releaseNode(ctx context.Context, node *corev1.Node) error {
+	node, err := kube.Patch(ctx, c.Client, node, func(n *corev1.Node) { controllerutil.RemoveFinalizer(n, v1beta1.Finalizer) })
+	if err != nil || kube.Deleting(node) {
+		return err
+	}
+	return kube.Delete(ctx, c.Client, node)
+}
+
+// releaseUnclaimed lets a deleted node go whose claim was removed by force. The sweep terminates its instance.
+func (c *Controller) releaseUnclaimed(ctx context.Context, instanceID string) error {
+	nodes, err := state.NodesOf(ctx, c.Client, instanceID)
+	if err != nil {
+		return err
+	}
+	return kube.Each(nodes, func(node *corev1.Node) error {
+		if !kube.Deleting(node) {
+			return nil
+		}
+		return c.releaseNode(ctx, node)
+	})
+}
+
+// stopTraffic takes a node out of load balancers' target groups.
+func stopTraffic(node *corev1.Node) {
+	metav1.SetMetaDataLabel(&node.ObjectMeta, corev1.LabelNodeExcludeBalancers, v1beta1.Group)
+}

@@ -1,0 +1,121 @@
+package nodeclaim
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/weft-efa/weft/internal/condition"
+	"github.com/weft-efa/weft/internal/disruption"
+	"github.com/weft-efa/weft/internal/health"
+	"github.com/weft-efa/weft/internal/kube"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+// serve looks after a claim that is not leaving.
+func (c *Controller) serve(ctx context.Context, s *subject) error {
+	if s.Node == nil {
+		return c.awaitNode(ctx, s)
+	}
+	registered, initialized := s.Is(v1beta1.ConditionRegistered), s.Is(v1beta1.ConditionInitialized)
+	if !registered {
+		if err := c.patchNode(ctx, s, func(node *corev1.Node) { register(node, s.Claim, s.wake.Now()) }); err != nil {
+			return err
+		}
+	}
+	ready := health.Check(s.Claim, s.Node)
+	err := c.patchStatus(ctx, s, func(status *v1beta1.EFANodeClaimStatus) {
+		status.NodeName = s.Node.Name
+		condition.Set(&status.Conditions, v1beta1.ConditionRegistered, condition.True("Registered", ""), s.wake.Now())
+		condition.Set(&status.Conditions, v1beta1.ConditionReady, ready, s.wake.Now())
+		if ready.Holds() {
+			condition.Set(&status.Conditions, v1beta1.ConditionInitialized, condition.True("Initialized", ""), s.wake.Now())
+		}
+	})
+	if err != nil {
+		return err
+	}
+	if ready.Holds() && !initialized {
+		c.reportReady(ctx, s)
+	}
+	if err := c.setGate(ctx, s); err != nil {
+		return err
+	}
+
+	if !s.Is(v1beta1.ConditionInitialized) {
+		timeout := s.pool.DevicesTimeout()
+		if !s.KeptOut() && s.wake.Due(condition.Since(s.Claim.Status.Conditions, v1beta1.ConditionRegistered).Add(timeout)) {
+			return c.giveUp(ctx, s, fmt.Sprintf("%s after %s (spec.timeouts.devices)", ready.Message, timeout))
+		}
+	} else if ready.Reason == health.ReasonNotReady {
+		return c.checkInstance(ctx, s)
+	}
+	return nil
+}
+
+func (c *Controller) awaitNode(ctx context.Context, s *subject) error {
+	if s.Is(v1beta1.ConditionRegistered) {
+		return c.confirmNodeGone(ctx, s)
+	}
+	if timeout := s.pool.JoinTimeout(); s.wake.Due(s.Claim.CreationTimestamp.Add(timeout)) {
+		return c.giveUp(ctx, s, fmt.Sprintf("it did not join the cluster within %s (spec.timeouts.join); "+
+			"check the node role's access entry, the route to the API server and the class's spec.userData", timeout))
+	}
+	return c.patchStatus(ctx, s, func(status *v1beta1.EFANodeClaimStatus) {
+		condition.Set(&status.Conditions, v1beta1.ConditionReady,
+			condition.False(health.ReasonBooting, "the instance has not joined yet"), s.wake.Now())
+	})
+}
+
+// confirmNodeGone removes a claim whose node has vanished, unless it is only the cache that lacks it.
+func (c *Controller) confirmNodeGone(ctx context.Context, s *subject) error {
+	err := c.APIReader.Get(ctx, client.ObjectKey{Name: s.Claim.Status.NodeName}, &corev1.Node{})
+	if err == nil || client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	return c.remove(ctx, s, disruption.Removal{Reason: disruption.ReasonNodeDeleted, Message: "its node was deleted"})
+}
+
+// checkInstance asks EC2 about a node that has gone quiet, which is sooner than the next sweep.
+func (c *Controller) checkInstance(ctx context.Context, s *subject) error {
+	instance, found, err := c.Instances.Get(ctx, s.Claim.Spec.InstanceID)
+	if err != nil || !found || !instance.Down() {
+		return err
+	}
+	return c.remove(ctx, s, disruption.InstanceGone(instance.State))
+}
+
+// giveUp removes a node that never became ready. Its launch is told first, so that the next plan can back off.
+func (c *Controller) giveUp(ctx context.Context, s *subject, message string) error {
+	launch := &v1beta1.EFALaunch{}
+	err := c.Client.Get(ctx, client.ObjectKey{Name: s.Claim.Spec.Launch}, launch)
+	if err == nil && launch.Status.NodeFailure == nil {
+		_, err = kube.PatchStatus(ctx, c.Client, launch, func(l *v1beta1.EFALaunch) {
+			l.Status.NodeFailure = &v1beta1.NodeFailure{
+				InstanceID: s.Claim.Spec.InstanceID, Message: message, Time: metav1.NewMicroTime(s.wake.Now()),
+			}
+		})
+	}
+	if client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	return c.remove(ctx, s, disruption.Removal{Reason: disruption.ReasonNeverReady, Message: message})
+}
+
+// remove starts a removal. The write brings the claim back here, leaving.
+func (c *Controller) remove(ctx context.Context, s *subject, removal disruption.Removal) error {
+	return c.patchStatus(ctx, s, func(status *v1beta1.EFANodeClaimStatus) { removal.Record(status, s.wake.Now()) })
+}
+
+func (c *Controller) reportReady(ctx context.Context, s *subject) {
+	log.FromContext(ctx).Info("node is ready", "node", s.Node.Name, "efas", s.Claim.Spec.EFAs)
+	launch := &v1beta1.EFALaunch{}
+	err := c.Client.Get(ctx, client.ObjectKey{Name: s.Claim.Spec.Launch}, launch, client.UnsafeDisableDeepCopy)
+	if err == nil && launch.Spec.PendingSince != nil {
+		c.Metrics.PendingToReady.Observe(c.Clock.Since(launch.Spec.PendingSince.Time).Seconds())
+	}
+}

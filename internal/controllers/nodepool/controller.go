@@ -1,0 +1,161 @@
+// Package nodepool keeps each EFANodePool's status, and removes the nodes of one that is deleted.
+package nodepool
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"time"
+
+	"k8s.io/utils/clock"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/weft-efa/weft/internal/backoff"
+	"github.com/weft-efa/weft/internal/condition"
+	"github.com/weft-efa/weft/internal/disruption"
+	"github.com/weft-efa/weft/internal/events"
+	"github.com/weft-efa/weft/internal/kube"
+	"github.com/weft-efa/weft/internal/snapshot"
+	"github.com/weft-efa/weft/internal/state"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+// tallyDelay lets a pool's claims change many times for one write of its status.
+const tallyDelay = 500 * time.Millisecond
+
+// Controller reconciles EFANodePools.
+type Controller struct {
+	Client client.Client
+	Events *events.Publisher
+	Clock  clock.PassiveClock
+}
+
+// holdings is what a pool has, and the class that it uses, which is nil if there is none.
+type holdings struct {
+	class    *v1beta1.EFANodeClass
+	launches []*v1beta1.EFALaunch
+	claims   []*v1beta1.EFANodeClaim
+}
+
+// Register adds the controller to a manager.
+func (c *Controller) Register(mgr ctrl.Manager) error {
+	return ctrl.NewControllerManagedBy(mgr).
+		Named("nodepool").
+		For(&v1beta1.EFANodePool{}).
+		Watches(&v1beta1.EFANodeClaim{}, kube.EnqueueAfter(tallyDelay, func(c *v1beta1.EFANodeClaim) string { return c.Spec.Pool })).
+		Watches(&v1beta1.EFALaunch{}, kube.EnqueueAfter(tallyDelay, func(l *v1beta1.EFALaunch) string { return l.Spec.Pool })).
+		Watches(&v1beta1.EFANodeClass{}, handler.EnqueueRequestsFromMapFunc(c.poolsOf)).
+		WithOptions(controller.Options{RateLimiter: kube.Backoff()}).
+		Complete(c)
+}
+
+func (c *Controller) poolsOf(ctx context.Context, class client.Object) []reconcile.Request {
+	pools, err := kube.List[*v1beta1.EFANodePool](ctx, c.Client, &v1beta1.EFANodePoolList{}, client.DisableReadYourWritesConsistency)
+	if err != nil {
+		ctrl.LoggerFrom(ctx).Error(err, "could not revisit the pools of a class", "class", class.GetName())
+	}
+	var requests []reconcile.Request
+	for _, pool := range pools {
+		if pool.Spec.NodeClassRef.Name == class.GetName() {
+			requests = append(requests, kube.Request(pool.Name))
+		}
+	}
+	return requests
+}
+
+// Reconcile brings a pool's status up to date.
+func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	pool := &v1beta1.EFANodePool{}
+	if err := c.Client.Get(ctx, request.NamespacedName, pool); err != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	return kube.Result(0, c.reconcile(ctx, pool))
+}
+
+func (c *Controller) reconcile(ctx context.Context, pool *v1beta1.EFANodePool) error {
+	held, err := c.read(ctx, pool)
+	if err != nil {
+		return err
+	}
+	pool, err = kube.PatchStatus(ctx, c.Client, pool, func(p *v1beta1.EFANodePool) { tally(p, held, c.Clock.Now()) })
+	if err != nil {
+		return err
+	}
+	if healthy := condition.Get(pool.Status.Conditions, v1beta1.ConditionNodesHealthy); !healthy.Holds() {
+		c.Events.Publish(events.Event{Object: events.Pool(pool), Warning: true, Reason: healthy.Reason, Message: healthy.Message})
+	}
+	if kube.Deleting(pool) {
+		return c.empty(ctx, pool, held)
+	}
+	_, err = kube.Patch(ctx, c.Client, pool, func(p *v1beta1.EFANodePool) { controllerutil.AddFinalizer(p, v1beta1.Finalizer) })
+	return err
+}
+
+// read takes launches before claims, so that an instance which passes from one to the other is not missed.
+func (c *Controller) read(ctx context.Context, pool *v1beta1.EFANodePool) (holdings, error) {
+	var held holdings
+	launches, err := kube.List[*v1beta1.EFALaunch](ctx, c.Client, &v1beta1.EFALaunchList{})
+	if err != nil {
+		return held, err
+	}
+	held.launches = slices.DeleteFunc(launches, func(l *v1beta1.EFALaunch) bool { return l.Spec.Pool != pool.Name })
+	state.SortLaunches(held.launches)
+	claims, err := kube.List[*v1beta1.EFANodeClaim](ctx, c.Client, &v1beta1.EFANodeClaimList{})
+	if err != nil {
+		return held, err
+	}
+	held.claims = slices.DeleteFunc(claims, func(c *v1beta1.EFANodeClaim) bool { return c.Spec.Pool != pool.Name })
+	class := &v1beta1.EFANodeClass{}
+	if err = c.Client.Get(ctx, client.ObjectKey{Name: pool.Spec.NodeClassRef.Name}, class); err == nil {
+		held.class = class
+	}
+	return held, client.IgnoreNotFound(err)
+}
+
+// empty removes a deleted pool's nodes and launches, and then lets it go.
+func (c *Controller) empty(ctx context.Context, pool *v1beta1.EFANodePool, held holdings) error {
+	removal := disruption.Removal{Reason: disruption.ReasonPoolDeleted, Message: "its pool was deleted"}
+	err := kube.Each(held.claims, func(claim *v1beta1.EFANodeClaim) error {
+		_, err := kube.PatchStatus(ctx, c.Client, claim, func(claim *v1beta1.EFANodeClaim) { removal.Record(&claim.Status, c.Clock.Now()) })
+		return err
+	})
+	if err != nil || len(held.claims) > 0 {
+		return err
+	}
+	if len(held.launches) > 0 {
+		return kube.Each(held.launches, func(launch *v1beta1.EFALaunch) error { return kube.Delete(ctx, c.Client, launch) })
+	}
+	_, err = kube.Patch(ctx, c.Client, pool, func(p *v1beta1.EFANodePool) { controllerutil.RemoveFinalizer(p, v1beta1.Finalizer) })
+	return err
+}
+
+func tally(pool *v1beta1.EFANodePool, held holdings, now time.Time) {
+	var usage state.Usage
+	status := &pool.Status
+	status.ReadyNodes = 0
+	for _, claim := range held.claims {
+		usage.Add(&claim.Spec.Machine)
+		if host := (state.Host{Claim: claim}); host.Is(v1beta1.ConditionReady) && !host.Leaving() {
+			status.ReadyNodes++
+		}
+	}
+	status.Nodes, status.Resources = int32(usage.Nodes), usage.Resources
+	status.HourlyCost = strconv.FormatFloat(usage.HourlyCost, 'f', 2, 64)
+
+	ready := snapshot.PoolReady(pool, held.class)
+	if err := disruption.CheckBudgets(pool.Spec.Disruption.Budgets); err != nil && ready.Holds() {
+		ready = condition.False("InvalidBudget", err.Error()+"; until it is corrected, that budget always applies")
+	}
+	condition.SetObserved(&status.Conditions, v1beta1.ConditionReady, ready, pool.Generation, now)
+
+	healthy := condition.True("Healthy", "")
+	if streak := backoff.Streaks(held.launches)[pool.Name]; streak.Repeated() {
+		healthy = condition.False(backoff.CodeNodesFailing, streak.Explain())
+	}
+	condition.SetObserved(&status.Conditions, v1beta1.ConditionNodesHealthy, healthy, pool.Generation, now)
+}

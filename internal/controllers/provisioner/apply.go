@@ -1,0 +1,69 @@
+package provisioner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/weft-efa/weft/internal/booking"
+	"github.com/weft-efa/weft/internal/disruption"
+	"github.com/weft-efa/weft/internal/kube"
+	"github.com/weft-efa/weft/internal/report"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+// apply writes a round's decisions to claims and pods. A write that fails is made again by the next round.
+func (c *Controller) apply(ctx context.Context, round *report.Round) error {
+	var changed []disruption.Judgement
+	for _, judgement := range round.Nodes.Judgements {
+		if _, rebooked := round.Bookings.Claims[judgement.Host.Claim.Name]; rebooked || judgement.Changes() {
+			changed = append(changed, judgement)
+		}
+	}
+	claimErr := kube.Each(changed, func(judgement disruption.Judgement) error {
+		return c.updateClaim(ctx, judgement, round.Bookings.Claims, round.Now)
+	})
+	podErr := kube.Each(round.Bookings.Pods, func(change booking.PodChange) error { return c.updatePod(ctx, change) })
+	if podErr == nil {
+		for _, wait := range round.GangWaits() {
+			c.Metrics.GangWait.Observe(wait.Seconds())
+		}
+	}
+	for _, reason := range round.Rollbacks() {
+		c.Metrics.GangRollbacks.WithLabelValues(reason).Inc()
+	}
+	if kube.Outrun(claimErr) && podErr != nil {
+		return podErr
+	}
+	return errors.Join(claimErr, podErr)
+}
+
+func (c *Controller) updateClaim(ctx context.Context, judgement disruption.Judgement, rebookings map[string]booking.Rebooking, now time.Time) error {
+	claim := judgement.Host.Claim
+	if rebooking, ok := rebookings[claim.Name]; ok && judgement.Removal == nil {
+		var err error
+		claim, err = kube.Patch(ctx, c.Client, claim, func(claim *v1beta1.EFANodeClaim) {
+			claim.Spec.Booking, claim.Spec.Devices = *rebooking.Booking.DeepCopy(), rebooking.Devices.DeepCopy()
+		})
+		if err != nil {
+			return err
+		}
+	}
+	_, err := kube.PatchStatus(ctx, c.Client, claim, func(claim *v1beta1.EFANodeClaim) { judgement.Record(&claim.Status, now) })
+	return err
+}
+
+func (c *Controller) updatePod(ctx context.Context, change booking.PodChange) error {
+	patch, err := change.MergePatch()
+	if err == nil {
+		err = c.Client.Patch(ctx, change.Pod.DeepCopy(), client.RawPatch(types.MergePatchType, patch))
+	}
+	if client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("patching pod %s: %w", client.ObjectKeyFromObject(change.Pod), err)
+	}
+	return nil
+}

@@ -1,0 +1,57 @@
+package provisioner
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/weft-efa/weft/internal/alarm"
+	"github.com/weft-efa/weft/internal/demand"
+	"github.com/weft-efa/weft/internal/planner"
+	"github.com/weft-efa/weft/internal/report"
+	"github.com/weft-efa/weft/internal/snapshot"
+)
+
+// Batch lets pods that are in no gang gather before they are planned, since they pack better together. A gang's size
+// is known from its first pod, so it never waits.
+type Batch struct {
+	// Idle is the gap between new pods that ends a batch, and Max the longest that one lasts.
+	Idle, Max time.Duration
+
+	// planned are the waiting pods whose batch has ended, and gathering those of the batch that is open.
+	planned, gathering map[types.UID]bool
+	first, last        time.Time
+}
+
+// hold pauses the pods of the batch that is open.
+func (b *Batch) hold(view *snapshot.View, wake *alarm.Alarm) {
+	planned, gathering := map[types.UID]bool{}, map[types.UID]bool{}
+	for _, set := range view.Demand.Loose {
+		for _, pod := range set.Pods {
+			if b.planned[pod.UID] {
+				planned[pod.UID] = true
+				continue
+			}
+			gathering[pod.UID] = true
+			if !b.gathering[pod.UID] {
+				b.last = wake.Now()
+			}
+		}
+	}
+	if len(b.gathering) == 0 {
+		b.first = wake.Now()
+	}
+	b.planned, b.gathering = planned, gathering
+	if len(gathering) == 0 {
+		return
+	}
+	if wake.Due(b.last.Add(b.Idle)) || wake.Due(b.first.Add(b.Max)) {
+		for uid := range gathering {
+			planned[uid] = true
+		}
+		b.gathering = nil
+		return
+	}
+	view.PauseLoose(planner.Reason{Code: report.CodeBatching, Message: "more pods are arriving, and will be planned together"},
+		func(_ *demand.PodSet, pod demand.Pod) bool { return gathering[pod.UID] })
+}

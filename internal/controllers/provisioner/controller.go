@@ -1,0 +1,96 @@
+// Package provisioner runs the one loop that sees the whole cluster: it takes a snapshot, has the pure packages decide,
+// and writes down what they decided. Other controllers carry that out.
+package provisioner
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/weft-efa/weft/internal/alarm"
+	"github.com/weft-efa/weft/internal/booking"
+	"github.com/weft-efa/weft/internal/disruption"
+	"github.com/weft-efa/weft/internal/events"
+	"github.com/weft-efa/weft/internal/kube"
+	"github.com/weft-efa/weft/internal/metrics"
+	"github.com/weft-efa/weft/internal/planner"
+	"github.com/weft-efa/weft/internal/providers"
+	"github.com/weft-efa/weft/internal/report"
+	"github.com/weft-efa/weft/internal/snapshot"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+// restingPeriod is the longest gap between rounds. It catches what no event announces, such as new prices.
+const restingPeriod = time.Minute
+
+// Launcher stores a launch and sees it carried out.
+type Launcher interface {
+	Submit(ctx context.Context, launch *v1beta1.EFALaunch) error
+}
+
+// Controller is the provisioning loop.
+type Controller struct {
+	Client client.Client
+	// APIReader reads past the cache.
+	APIReader  client.Reader
+	Snapshots  *snapshot.Reader
+	Providers  *providers.Providers
+	Launcher   Launcher
+	Trigger    *Trigger
+	Events     *events.Publisher
+	Metrics    *metrics.Metrics
+	Clock      clock.PassiveClock
+	Disruption disruption.Policy
+	Batch      Batch
+
+	// caughtUp is true while the cache is known to hold every launch and claim that was stored.
+	caughtUp bool
+}
+
+// Reconcile runs one round.
+func (c *Controller) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+	wake := alarm.At(c.Clock.Now())
+	wake.In(restingPeriod)
+	err := c.round(ctx, wake)
+	took := c.Clock.Since(wake.Now())
+	return kube.Result(max(wake.After()-took, time.Millisecond), err)
+}
+
+func (c *Controller) round(ctx context.Context, wake *alarm.Alarm) error {
+	if ready, err := c.catchUp(ctx); !ready {
+		wake.In(50 * time.Millisecond)
+		return err
+	}
+	view, err := c.Snapshots.Read(ctx, wake)
+	if err != nil {
+		return err
+	}
+	c.Batch.hold(view, wake)
+
+	started := c.Clock.Now()
+	plan := planner.Make(&view.Snapshot)
+	c.Metrics.PlanDuration.Observe(c.Clock.Since(started).Seconds())
+
+	// Launches go first, since everything else can wait a moment and a job cannot.
+	launched, launchErr := c.launch(ctx, view, plan)
+	round := report.Round{
+		View: view, Plan: plan, Launched: launched, Now: wake.Now(),
+		Bookings: booking.Decide(view, plan, wake),
+		Nodes:    c.Disruption.Decide(view, plan, disruption.NewBudgets(view.Cluster, wake), wake),
+	}
+	c.Trigger.rested(c.Clock.Since(wake.Now()))
+	applyErr := c.apply(ctx, &round)
+
+	c.Metrics.Gauges.Set(round.Reading())
+	if !c.Events.Publish(round.Events()...) {
+		wake.In(5 * time.Second)
+	}
+	if launchErr != nil && kube.Outrun(applyErr) {
+		return launchErr
+	}
+	return errors.Join(launchErr, applyErr)
+}

@@ -1,0 +1,104 @@
+// Package sweep compares what AWS holds with what the cluster knows, and mends the difference both ways: it deletes
+// what nothing uses, and tells claims what has become of their instances.
+package sweep
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/utils/clock"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/weft-efa/weft/internal/kube"
+	"github.com/weft-efa/weft/internal/metrics"
+	"github.com/weft-efa/weft/internal/providers"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+// The sweeps. Each is queued on its own, so one that fails does not hold up the others.
+const (
+	sweepInstances = "instances"
+	sweepStatus    = "status-checks"
+	sweepGroups    = "placement-groups"
+	sweepTemplates = "launch-templates"
+)
+
+// groupDelay lets a gang's nodes go, or its zones be tried, for one look at the placement groups.
+const groupDelay = time.Second
+
+// Controller runs the sweeps.
+type Controller struct {
+	Client client.Client
+	// APIReader reads past the cache, before an instance is terminated.
+	APIReader client.Reader
+	Providers *providers.Providers
+	Metrics   *metrics.Metrics
+	Clock     clock.PassiveClock
+	Every     time.Duration
+	// TemplateTTL is how long a launch template that nothing uses is kept for the next launch.
+	TemplateTTL time.Duration
+}
+
+// Register adds the controller to a manager.
+func (c *Controller) Register(mgr ctrl.Manager) error {
+	sweeps := []string{sweepInstances, sweepStatus, sweepGroups, sweepTemplates}
+	deletions := builder.WithPredicates(predicate.Funcs{
+		CreateFunc: func(event.CreateEvent) bool { return false },
+		UpdateFunc: func(event.UpdateEvent) bool { return false },
+	})
+	return ctrl.NewControllerManagedBy(mgr).
+		Named("sweep").
+		WatchesRawSource(source.Func(func(_ context.Context, queue kube.Queue) error {
+			for _, name := range sweeps {
+				queue.Add(kube.Request(name))
+			}
+			return nil
+		})).
+		Watches(&v1beta1.EFANodeClaim{}, kube.EnqueueAfter(groupDelay, func(claim *v1beta1.EFANodeClaim) string {
+			return groupsIf(claim.Spec.PlacementGroup != "")
+		}), deletions).
+		Watches(&v1beta1.EFALaunch{}, kube.EnqueueAfter(groupDelay, func(launch *v1beta1.EFALaunch) string {
+			return groupsIf(launch.Spec.NewPlacementGroup && launch.Status.Failure != nil)
+		})).
+		WithOptions(controller.Options{MaxConcurrentReconciles: len(sweeps), RateLimiter: kube.Backoff()}).
+		Complete(c)
+}
+
+func groupsIf(due bool) string {
+	if due {
+		return sweepGroups
+	}
+	return ""
+}
+
+// Reconcile runs the sweep that the request names.
+func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	switch request.Name {
+	case sweepInstances:
+		return kube.Result(c.Every, c.instances(ctx))
+	case sweepStatus:
+		return kube.Result(c.Every, c.statusChecks(ctx))
+	case sweepGroups:
+		return kube.Result(c.placementGroups(ctx))
+	case sweepTemplates:
+		return kube.Result(c.Every, c.templates(ctx))
+	default:
+		return reconcile.Result{}, reconcile.TerminalError(fmt.Errorf("there is no sweep %q", request.Name))
+	}
+}
+
+func (c *Controller) launches(ctx context.Context) ([]*v1beta1.EFALaunch, error) {
+	return kube.List[*v1beta1.EFALaunch](ctx, c.Client, &v1beta1.EFALaunchList{})
+}
+
+func (c *Controller) claims(ctx context.Context) ([]*v1beta1.EFANodeClaim, error) {
+	return kube.List[*v1beta1.EFANodeClaim](ctx, c.Client, &v1beta1.EFANodeClaimList{})
+}

@@ -1,0 +1,120 @@
+package sweep
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/samber/lo"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/weft-efa/weft/internal/condition"
+	"github.com/weft-efa/weft/internal/disruption"
+	"github.com/weft-efa/weft/internal/kube"
+	"github.com/weft-efa/weft/internal/nodemodel"
+	"github.com/weft-efa/weft/internal/providers/instance"
+	"github.com/weft-efa/weft/internal/state"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+// instances collects orphans both ways. Claims are read before EC2, so that a claim's instance is older than the list.
+func (c *Controller) instances(ctx context.Context) error {
+	claims, err := c.claims(ctx)
+	if err != nil {
+		return err
+	}
+	instances, err := c.Providers.Instances.List(ctx)
+	if err != nil {
+		return err
+	}
+	byID := lo.KeyBy(instances, func(i instance.Instance) string { return i.ID })
+	claimed := kube.ByName(claims)
+	unclaimed := lo.Filter(instances, func(i instance.Instance, _ int) bool {
+		return claimed[i.ID] == nil && !i.Ending() && i.Tags[v1beta1.TagLaunch] != ""
+	})
+	return errors.Join(
+		kube.Each(unclaimed, func(i instance.Instance) error { return c.collect(ctx, i) }),
+		kube.Each(claims, func(claim *v1beta1.EFANodeClaim) error {
+			current, listed := byID[claim.Spec.InstanceID]
+			return c.compare(ctx, claim, current, listed)
+		}),
+	)
+}
+
+// collect terminates an instance that neither a launch nor a claim answers for. It asks the API server itself, and
+// about the launch first, since a launch stays open until its claims exist.
+func (c *Controller) collect(ctx context.Context, orphan instance.Instance) error {
+	launch := &v1beta1.EFALaunch{}
+	err := c.APIReader.Get(ctx, client.ObjectKey{Name: orphan.Tags[v1beta1.TagLaunch]}, launch)
+	if client.IgnoreNotFound(err) != nil || (err == nil && state.Open(launch)) {
+		return err
+	}
+	if err := c.APIReader.Get(ctx, client.ObjectKey{Name: orphan.ID}, &v1beta1.EFANodeClaim{}); !apierrors.IsNotFound(err) {
+		return err
+	}
+	if err := c.Providers.Instances.Terminate(ctx, orphan.ID); err != nil {
+		return err
+	}
+	c.Metrics.Orphans.Inc()
+	log.FromContext(ctx).Info("terminated an instance that has no claim", "instance", orphan.ID, "instanceType", orphan.Type)
+	return nil
+}
+
+// compare tells a claim what has become of its instance.
+func (c *Controller) compare(ctx context.Context, claim *v1beta1.EFANodeClaim, current instance.Instance, listed bool) error {
+	host := state.Host{Claim: claim}
+	var removal disruption.Removal
+	switch {
+	case host.Is(v1beta1.ConditionDrained):
+		return nil
+	case listed && current.Down():
+		removal = disruption.InstanceGone(current.State)
+	case !listed && !host.Is(v1beta1.ConditionReady) && c.Clock.Since(claim.CreationTimestamp.Time) > instance.ReadLag:
+		// A node that is ready is better proof than a list that lacks it.
+		removal = disruption.InstanceGone("unknown")
+	case listed && current.State == instance.StateRunning && current.ReservationID == "" &&
+		claim.Spec.ReservationType == v1beta1.ReservationDefault:
+		_, err := kube.Patch(ctx, c.Client, claim, func(claim *v1beta1.EFANodeClaim) { nodemodel.MakeOnDemand(&claim.Spec.Machine) })
+		return err
+	default:
+		return nil
+	}
+	_, err := kube.PatchStatus(ctx, c.Client, claim, func(claim *v1beta1.EFANodeClaim) { removal.Record(&claim.Status, c.Clock.Now()) })
+	return err
+}
+
+// statusChecks copies EC2's failed status checks and scheduled maintenance into claims.
+func (c *Controller) statusChecks(ctx context.Context) error {
+	claims, err := c.claims(ctx)
+	if err != nil || len(claims) == 0 {
+		return err
+	}
+	impaired, err := c.Providers.Instances.Impaired(ctx)
+	if err != nil {
+		return err
+	}
+	scheduled, err := c.Providers.Instances.Scheduled(ctx)
+	if err != nil {
+		return err
+	}
+	affected := lo.Filter(claims, func(claim *v1beta1.EFANodeClaim, _ int) bool {
+		id := claim.Spec.InstanceID
+		return lo.HasKey(impaired, id) || lo.HasKey(scheduled, id) || condition.Holds(claim.Status.Conditions, v1beta1.ConditionImpaired)
+	})
+	return kube.Each(affected, func(claim *v1beta1.EFANodeClaim) error {
+		_, err := kube.PatchStatus(ctx, c.Client, claim, func(claim *v1beta1.EFANodeClaim) {
+			if check, failed := impaired[claim.Spec.InstanceID]; failed {
+				condition.Set(&claim.Status.Conditions, v1beta1.ConditionImpaired, condition.True("StatusCheckFailed", check), c.Clock.Now())
+			} else if condition.Holds(claim.Status.Conditions, v1beta1.ConditionImpaired) {
+				condition.Set(&claim.Status.Conditions, v1beta1.ConditionImpaired, condition.False("StatusChecksPass", ""), c.Clock.Now())
+			}
+			if event, ok := scheduled[claim.Spec.InstanceID]; ok {
+				claim.Status.MaintenanceAt = new(metav1.NewTime(event.NotBefore.Truncate(time.Second)))
+			}
+		})
+		return err
+	})
+}

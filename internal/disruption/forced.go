@@ -1,0 +1,88 @@
+package disruption
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/weft-efa/weft/internal/condition"
+	"github.com/weft-efa/weft/internal/nodemodel"
+	"github.com/weft-efa/weft/internal/state"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+const (
+	// mostUnhealthyPercent is the share of a pool above which the fault is more likely the cluster's than the nodes'.
+	mostUnhealthyPercent = 20
+	// blockDrainTime is how long a Capacity Block's nodes have between the start of their drain and EC2 taking them.
+	blockDrainTime = 10 * time.Minute
+)
+
+// forced decides on a node that must go whether or not it runs work.
+func (j *judge) forced(host *state.Host) *Removal {
+	status := &host.Claim.Status
+	if at := status.MaintenanceAt; at != nil && j.clock.Due(at.Add(-j.MaintenanceLead)) {
+		return &Removal{Reason: ReasonMaintenance, Message: maintenanceMessage(at.Time), Deadline: at.Time}
+	}
+	if reservation := j.reservation(host); reservation != nil {
+		if at, ends := nodemodel.DrainTime(reservation); ends && j.clock.Due(at) {
+			return &Removal{
+				Reason:   ReasonReservationEnding,
+				Message:  fmt.Sprintf("Capacity Block %s ends at %s", reservation.ID, reservation.EndTime.UTC().Format(time.RFC3339)),
+				Deadline: at.Add(blockDrainTime),
+			}
+		}
+	}
+	if unhealthy(host) && j.repairsStopped[host.Claim.Spec.Pool] == "" {
+		// The condition's time does not move when one fault gives way to another.
+		if j.clock.Due(condition.Since(status.Conditions, v1beta1.ConditionReady).Add(j.RepairAfter)) {
+			return &Removal{Reason: ReasonUnhealthy, Message: condition.Get(status.Conditions, v1beta1.ConditionReady).Message}
+		}
+	}
+	return nil
+}
+
+func maintenanceMessage(at time.Time) string {
+	return "AWS has scheduled maintenance for " + at.UTC().Format(time.RFC3339)
+}
+
+func (j *judge) reservation(host *state.Host) *v1beta1.CapacityReservation {
+	spec := &host.Claim.Spec
+	class := j.view.Cluster.Classes[spec.NodeClass]
+	if spec.ReservationID == "" || class == nil {
+		return nil
+	}
+	for i := range class.Status.CapacityReservations {
+		if class.Status.CapacityReservations[i].ID == spec.ReservationID {
+			return &class.Status.CapacityReservations[i]
+		}
+	}
+	return nil
+}
+
+func unhealthy(host *state.Host) bool {
+	return host.Is(v1beta1.ConditionInitialized) && !host.Is(v1beta1.ConditionReady) && !host.KeptOut()
+}
+
+// repairsStopped finds the pools in which so many nodes are unhealthy that replacing them would only widen an outage.
+func repairsStopped(hosts []*state.Host) map[string]string {
+	total, sick := map[string]int{}, map[string]int{}
+	for _, host := range hosts {
+		if pool := host.Claim.Spec.Pool; !host.Leaving() {
+			total[pool]++
+			if unhealthy(host) {
+				sick[pool]++
+			}
+		}
+	}
+	stopped := map[string]string{}
+	for pool, n := range sick {
+		if n > percentOf(total[pool], mostUnhealthyPercent) {
+			stopped[pool] = fmt.Sprintf("%d of %d nodes are unhealthy, which is more than %d%%, so none is being replaced; "+
+				"look for a common cause, or delete their EFANodeClaims", n, total[pool], mostUnhealthyPercent)
+		}
+	}
+	return stopped
+}
+
+// percentOf rounds up, so that a small pool is allowed one node.
+func percentOf(total, percent int) int { return (total*percent + 99) / 100 }

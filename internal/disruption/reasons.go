@@ -1,0 +1,94 @@
+// Package disruption decides which nodes are idle, out of date or broken, and which of them to remove. It is pure.
+package disruption
+
+import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/weft-efa/weft/internal/backoff"
+	"github.com/weft-efa/weft/internal/condition"
+	"github.com/weft-efa/weft/internal/planner"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+// The reasons of a claim's Disrupted condition, beside the planner's causes for a surrender.
+const (
+	ReasonEmpty             = string(v1beta1.DisruptionEmpty)
+	ReasonDrifted           = string(v1beta1.DisruptionDrifted)
+	ReasonUnderutilized     = string(v1beta1.DisruptionUnderutilized)
+	ReasonBindTimeout       = backoff.CodeBindTimeout
+	ReasonNeverReady        = "NeverReady"
+	ReasonUnhealthy         = "Unhealthy"
+	ReasonInterrupted       = "Interrupted"
+	ReasonMaintenance       = "Maintenance"
+	ReasonReservationEnding = "ReservationEnding"
+	ReasonInstanceGone      = "InstanceGone"
+	ReasonNodeDeleted       = "NodeDeleted"
+	ReasonPoolDeleted       = "PoolDeleted"
+	// ReasonDeleted is for a claim that someone deleted.
+	ReasonDeleted = "Deleted"
+)
+
+// defaultDrainTimeout bounds the drain of a node that does no useful work.
+const defaultDrainTimeout = 10 * time.Minute
+
+// Removal is the decision to remove a node.
+type Removal struct {
+	Reason, Message string
+	// Deadline is when the instance will be taken away regardless, if it will.
+	Deadline time.Time
+}
+
+// Record writes the removal into a claim's status. An earlier one stands, unless it could still be called off or this
+// one finds the instance gone.
+func (r Removal) Record(status *v1beta1.EFANodeClaimStatus, now time.Time) {
+	earlier := condition.Get(status.Conditions, v1beta1.ConditionDisrupted)
+	if !earlier.Holds() || (OnlyIfUnused(earlier.Reason) && !OnlyIfUnused(r.Reason)) || r.Reason == ReasonInstanceGone {
+		condition.Set(&status.Conditions, v1beta1.ConditionDisrupted, condition.True(r.Reason, r.Message), now)
+	}
+	if !r.Deadline.IsZero() && (status.DrainDeadline == nil || r.Deadline.Before(status.DrainDeadline.Time)) {
+		status.DrainDeadline = new(metav1.NewTime(r.Deadline.Truncate(time.Second)))
+	}
+}
+
+// OnlyIfUnused reports whether a removal rests on the node running no work, and is called off if work turns up.
+func OnlyIfUnused(reason string) bool {
+	switch reason {
+	case ReasonEmpty, ReasonDrifted, ReasonBindTimeout,
+		planner.SurrenderRollback, planner.SurrenderSplit, planner.SurrenderRoom, planner.SurrenderShrink:
+		return true
+	default:
+		return false
+	}
+}
+
+// DrainDeadline is when a claim's drain stops waiting for pods.
+func DrainDeadline(claim *v1beta1.EFANodeClaim, pool *v1beta1.EFANodePoolSpec) time.Time {
+	reason := condition.Get(claim.Status.Conditions, v1beta1.ConditionDisrupted).Reason
+	timeout := v1beta1.Forever
+	if OnlyIfUnused(reason) || reason == ReasonUnhealthy || reason == ReasonNeverReady {
+		timeout = defaultDrainTimeout
+	}
+	deadline := condition.Since(claim.Status.Conditions, v1beta1.ConditionDisrupted).Add(pool.Disruption.DrainTimeout.Or(timeout))
+	if forced := claim.Status.DrainDeadline; forced != nil && forced.Time.Before(deadline) {
+		return forced.Time
+	}
+	return deadline
+}
+
+// InstanceGone is the removal of a node whose instance someone else has stopped or terminated.
+func InstanceGone(state string) Removal {
+	return Removal{Reason: ReasonInstanceGone, Message: "EC2 reports the instance as " + state}
+}
+
+// Unavoidable reports whether a node is removed because it is broken or about to be taken away. A do-not-disrupt
+// annotation cannot save a pod from that, and would only cost it the time to save its work.
+func Unavoidable(reason string) bool {
+	switch reason {
+	case ReasonNeverReady, ReasonUnhealthy, ReasonInterrupted, ReasonMaintenance, ReasonReservationEnding, ReasonInstanceGone:
+		return true
+	default:
+		return false
+	}
+}

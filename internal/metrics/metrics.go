@@ -1,0 +1,57 @@
+// Package metrics defines what Weft's controllers report to Prometheus.
+package metrics
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+)
+
+// Metrics are the counters and histograms, and the gauges of the latest round.
+type Metrics struct {
+	PlanDuration    prometheus.Histogram
+	PendingToLaunch prometheus.Histogram
+	PendingToReady  prometheus.Histogram
+	GangWait        prometheus.Histogram
+	// Launches is by pool and outcome.
+	Launches *prometheus.CounterVec
+	// GangRollbacks is by reason.
+	GangRollbacks *prometheus.CounterVec
+	// NodesRemoved is by pool and reason.
+	NodesRemoved *prometheus.CounterVec
+	Orphans      prometheus.Counter
+
+	Gauges *Gauges
+}
+
+// New registers the metrics.
+func New(registerer prometheus.Registerer) *Metrics {
+	auto := promauto.With(registerer)
+	histogram := func(name, help string, buckets ...float64) prometheus.Histogram {
+		return auto.NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets})
+	}
+	counters := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return auto.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	}
+	waits := []float64{1, 2, 5, 10, 30, 60, 120, 180, 300, 600, 1200, 3600, 14400}
+	m := &Metrics{
+		PlanDuration: histogram("weft_plan_duration_seconds", "Time that one run of the planner took.",
+			prometheus.ExponentialBuckets(0.0005, 2, 14)...),
+		PendingToLaunch: histogram("weft_pending_to_launch_seconds",
+			"Time from the creation of a launch's oldest pod until EC2 launched its instances.", waits...),
+		PendingToReady: histogram("weft_pending_to_ready_seconds",
+			"Time from the creation of a launch's oldest pod until one of its nodes was ready, for each node.", waits...),
+		GangWait: histogram("weft_gang_wait_seconds",
+			"Time from the creation of a gang's oldest waiting pod until its nodes were opened to it.", waits...),
+		Launches: counters("weft_launches_total",
+			"Fleet requests that EC2 answered. The outcome is Launched, Partial or the reason for the refusal.", "pool", "outcome"),
+		GangRollbacks: counters("weft_gang_rollbacks_total",
+			"Times that a gang's nodes were given back before it ran.", "reason"),
+		NodesRemoved: counters("weft_nodes_removed_total", "Nodes whose instances are gone, by the reason for their removal.", "pool", "reason"),
+		Orphans: auto.NewCounter(prometheus.CounterOpts{
+			Name: "weft_orphans_terminated_total", Help: "Instances with the cluster's tags that were terminated for having no claim.",
+		}),
+		Gauges: newGauges(),
+	}
+	registerer.MustRegister(m.Gauges)
+	return m
+}

@@ -1,0 +1,135 @@
+// Package operator wires Weft's controllers together, and runs them.
+package operator
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/record"
+	"k8s.io/klog/v2"
+	"k8s.io/utils/clock"
+	ctrl "sigs.k8s.io/controller-runtime"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/weft-efa/weft/internal/backoff"
+	"github.com/weft-efa/weft/internal/controllers/launch"
+	"github.com/weft-efa/weft/internal/controllers/nodeclaim"
+	"github.com/weft-efa/weft/internal/controllers/nodeclass"
+	"github.com/weft-efa/weft/internal/controllers/nodepool"
+	"github.com/weft-efa/weft/internal/controllers/provisioner"
+	"github.com/weft-efa/weft/internal/controllers/sweep"
+	"github.com/weft-efa/weft/internal/disruption"
+	"github.com/weft-efa/weft/internal/events"
+	"github.com/weft-efa/weft/internal/metrics"
+	"github.com/weft-efa/weft/internal/owners"
+	"github.com/weft-efa/weft/internal/providers"
+	"github.com/weft-efa/weft/internal/providers/awsapi"
+	"github.com/weft-efa/weft/internal/snapshot"
+	"github.com/weft-efa/weft/internal/state"
+	"github.com/weft-efa/weft/internal/version"
+)
+
+// Run runs the controller until the context ends or it loses its lease. It logs in JSON.
+func Run(ctx context.Context, restConfig *rest.Config, settings *Settings, logs io.Writer) error {
+	level, err := settings.level()
+	if err != nil {
+		return err
+	}
+	logger := logr.FromSlogHandler(slog.NewJSONHandler(logs, &slog.HandlerOptions{Level: level}))
+	ctrl.SetLogger(logger)
+	klog.SetLogger(logger)
+
+	clients, err := awsapi.New(ctx, awsapi.Options{Region: settings.Region, Registerer: ctrlmetrics.Registry})
+	if err != nil {
+		return err
+	}
+	mgr, err := newManager(restConfig, settings)
+	if err != nil {
+		return err
+	}
+	if err := state.Index(ctx, mgr.GetFieldIndexer()); err != nil {
+		return fmt.Errorf("watching the cluster (are Weft's CRDs installed?): %w", err)
+	}
+	if err := register(ctx, mgr, clients, settings); err != nil {
+		return err
+	}
+	logger.Info("starting", "version", version.String(), "cluster", settings.ClusterName, "region", clients.Region)
+	return mgr.Start(ctx)
+}
+
+type controller interface {
+	Register(mgr ctrl.Manager) error
+}
+
+func register(ctx context.Context, mgr ctrl.Manager, clients *awsapi.Clients, settings *Settings) error {
+	aws := providers.New(clients, providers.Options{
+		ClusterName: settings.ClusterName, ClusterEndpoint: settings.ClusterEndpoint,
+		IsolatedVPC: settings.IsolatedVPC, Registerer: ctrlmetrics.Registry,
+	})
+	if err := mgr.Add(aws.InstanceTypes); err != nil {
+		return err
+	}
+	apis, err := state.Discover(mgr.GetRESTMapper())
+	if err != nil {
+		return fmt.Errorf("discovering the cluster's APIs: %w", err)
+	}
+	trigger := &provisioner.Trigger{}
+	workloads, err := owners.New(mgr, trigger.Soon)
+	if err != nil {
+		return err
+	}
+	recorder, err := newRecorder(ctx, mgr)
+	if err != nil {
+		return err
+	}
+
+	client, reader, now := mgr.GetClient(), mgr.GetAPIReader(), clock.RealClock{}
+	publisher, meters := events.NewPublisher(recorder), metrics.New(ctrlmetrics.Registry)
+	waits := backoff.Policy{RetryAfter: settings.RetryAfter}
+	launcher := &launch.Controller{Client: client, Providers: aws, Events: publisher, Metrics: meters, Backoff: waits, Clock: now}
+	for _, c := range []controller{
+		launcher,
+		&provisioner.Controller{
+			Client: client, APIReader: reader, Providers: aws, Launcher: launcher, Trigger: trigger, Events: publisher, Metrics: meters, Clock: now,
+			Snapshots: &snapshot.Reader{
+				Client: client, APIs: apis, Owners: workloads, Types: aws.InstanceTypes.List, EKS: aws.Cluster.Get,
+				Region: clients.Region, MemoryOverhead: settings.MemoryOverhead, Backoff: waits, RepairAfter: settings.RepairAfter,
+			},
+			Disruption: disruption.Policy{RepairAfter: settings.RepairAfter, MaintenanceLead: settings.MaintenanceLead},
+			Batch:      provisioner.Batch{Idle: settings.BatchIdle, Max: settings.BatchMax},
+		},
+		&nodeclaim.Controller{
+			Client: client, APIReader: reader, Instances: aws.Instances, Owners: workloads, Events: publisher, Metrics: meters, Clock: now,
+		},
+		&nodeclass.Controller{Client: client, Providers: aws, Recorder: recorder, Clock: now, RefreshEvery: settings.ClassRefreshEvery},
+		&nodepool.Controller{Client: client, Events: publisher, Clock: now},
+		&sweep.Controller{
+			Client: client, APIReader: reader, Providers: aws, Metrics: meters, Clock: now,
+			Every: settings.SweepEvery, TemplateTTL: settings.LaunchTemplateKeepFor,
+		},
+	} {
+		if err := c.Register(mgr); err != nil {
+			return fmt.Errorf("setting up %T: %w", c, err)
+		}
+	}
+	return nil
+}
+
+// newRecorder loosens the usual filters. The publisher drops repeats already, and a pod that is refused in every zone
+// would otherwise use up its allowance before the event that sums it all up.
+func newRecorder(ctx context.Context, mgr ctrl.Manager) (record.EventRecorder, error) {
+	core, err := typedcorev1.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return nil, fmt.Errorf("making a client for events: %w", err)
+	}
+	broadcaster := record.NewBroadcaster(record.WithContext(ctx),
+		record.WithCorrelatorOptions(record.CorrelatorOptions{BurstSize: 200, QPS: 1, MaxEvents: 50}))
+	broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: core.Events("")})
+	return broadcaster.NewRecorder(mgr.GetScheme(), corev1.EventSource{Component: "weft"}), nil
+}

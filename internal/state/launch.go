@@ -1,0 +1,65 @@
+package state
+
+import (
+	"cmp"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/weft-efa/weft/internal/condition"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+// Answered reports whether EC2 has given a launch a definite answer.
+func Answered(launch *v1beta1.EFALaunch) bool {
+	status := condition.Get(launch.Status.Conditions, v1beta1.ConditionLaunched).Status
+	return status == metav1.ConditionTrue || status == metav1.ConditionFalse
+}
+
+// Open reports whether a launch may have instances that have no claim yet.
+func Open(launch *v1beta1.EFALaunch) bool {
+	if !Answered(launch) {
+		return true
+	}
+	return len(launch.Status.InstanceIDs) > 0 && !condition.Holds(launch.Status.Conditions, v1beta1.ConditionClaimed)
+}
+
+// Place returns what a launch's nth instance was planned for.
+func Place(launch *v1beta1.EFALaunch, n int) v1beta1.PlannedNodes {
+	for _, run := range launch.Spec.Nodes {
+		if n < int(run.Count) {
+			return run
+		}
+		n -= int(run.Count)
+	}
+	return v1beta1.PlannedNodes{}
+}
+
+// FirstBooking returns the booking that a launch's nth instance starts with, under the given claim name.
+func FirstBooking(launch *v1beta1.EFALaunch, n int, claim string) v1beta1.Booking {
+	place := Place(launch, n)
+	if launch.Spec.Gang == nil {
+		return LooseBooking(claim, place.Pods)
+	}
+	return v1beta1.Booking{ID: v1beta1.LabelValue(place.BookingID), Gang: launch.Spec.Gang, Pods: place.Pods}
+}
+
+// LooseBooking books a node for pods that are in no gang. The ID is the claim's own name, so that the scheduler can
+// put each pod only where it was planned.
+func LooseBooking(claim string, pods []v1beta1.PlannedPods) v1beta1.Booking {
+	return v1beta1.Booking{ID: v1beta1.LabelValue(claim), Pods: pods, Open: true}
+}
+
+// SortLaunches puts launches oldest first.
+func SortLaunches(launches []*v1beta1.EFALaunch) {
+	slices.SortFunc(launches, func(a, b *v1beta1.EFALaunch) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+// PlannedFor reports whether a launch was planned for pods of a shape.
+func PlannedFor(launch *v1beta1.EFALaunch, shape string) bool {
+	return slices.ContainsFunc(launch.Spec.Nodes, func(run v1beta1.PlannedNodes) bool {
+		return slices.ContainsFunc(run.Pods, func(pods v1beta1.PlannedPods) bool { return pods.Shape == shape })
+	})
+}
