@@ -35,6 +35,8 @@ type builder struct {
 
 	gangs map[workload.Key]*draft
 	loose []member
+	// wanted has the workloads and groups with a live pod that may be Weft's.
+	wanted map[workload.Key]bool
 	// waiting has the newest unschedulable pod of each declared group.
 	waiting map[workload.Key]*corev1.Pod
 	// named counts the pods of submitted workloads, by NAMESPACE/NAME.
@@ -51,6 +53,7 @@ func Build(in Input) Demand {
 		storage: newStorage(in.Volumes, in.PartialVolumes),
 		devices: newDeviceClaims(in.Devices),
 		gangs:   map[workload.Key]*draft{},
+		wanted:  map[workload.Key]bool{},
 		waiting: map[workload.Key]*corev1.Pod{},
 		named:   map[string]int{},
 	}
@@ -70,7 +73,8 @@ func Build(in Input) Demand {
 // gather picks out the pods that may matter, and sorts them by workload. Owners are not consulted, and a pod that has
 // nothing to do with Weft costs a few map lookups.
 func (b *builder) gather() (units []*unit, ownerless []*corev1.Pod) {
-	wanted := b.wantedKeys()
+	b.findWanted()
+	wanted := b.wanted
 	byKey := map[workload.Key]*unit{}
 	for _, pod := range b.Pods {
 		if !Live(pod) && pod.Status.Phase != corev1.PodSucceeded || IsDaemon(pod) {
@@ -96,24 +100,21 @@ func (b *builder) gather() (units []*unit, ownerless []*corev1.Pod) {
 	return units, ownerless
 }
 
-// wantedKeys returns the workloads and groups that have a pod which may be Weft's.
-func (b *builder) wantedKeys() map[workload.Key]bool {
-	wanted := map[workload.Key]bool{}
+func (b *builder) findWanted() {
 	for _, pod := range b.Pods {
 		if !Live(pod) || !Wanted(pod) {
 			continue
 		}
 		if m, ok := workload.MembershipOf(pod); ok {
-			wanted[m.Key] = true
+			b.wanted[m.Key] = true
 		}
 		if group, ok := workload.GroupOf(pod); ok {
-			wanted[group] = true
+			b.wanted[group] = true
 			if newest := b.waiting[group]; unschedulable(pod) && (newest == nil || newer(pod, newest)) {
 				b.waiting[group] = pod
 			}
 		}
 	}
-	return wanted
 }
 
 func compareKeys(a, b workload.Key) int {

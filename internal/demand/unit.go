@@ -31,7 +31,7 @@ type ownedPod struct {
 	role  string
 }
 
-// read finds the unit's workload. It reports whether the unit concerns Weft.
+// read finds the workload of a unit that has a live pod. It reports whether the unit concerns Weft.
 func (u *unit) read(owners Owners) bool {
 	var newest ownedPod
 	waits := false
@@ -40,9 +40,6 @@ func (u *unit) read(owners Owners) bool {
 			newest = p
 		}
 		waits = waits || unschedulable(p.Pod)
-	}
-	if newest.Pod == nil {
-		return false
 	}
 	query := Query{Key: u.key, UID: newest.owner}
 	query.Part = ""
@@ -80,6 +77,15 @@ func (u *unit) role(name string) *workload.Role {
 }
 
 func (b *builder) addUnit(u *unit) {
+	if !slices.ContainsFunc(u.pods, func(p ownedPod) bool { return Live(p.Pod) }) {
+		// The workload is over, but its pods may have been part of a larger gang.
+		for _, p := range u.pods {
+			if group, ok := workload.GroupOf(p.Pod); ok && b.wanted[group] {
+				b.addPod(b.declaredGang(p.Pod), p.Pod)
+			}
+		}
+		return
+	}
 	if !u.read(b.Owners) {
 		return
 	}

@@ -14,7 +14,7 @@ import (
 // A document is parsed into a tree of map[string]any, []any, string, json.Number, bool and nil.
 
 // maxAliased is the most values that a file's YAML aliases may expand to.
-const maxAliased = 5_000_000
+const maxAliased = 2_000_000
 
 const maxDepth = 200
 

@@ -58,10 +58,8 @@ func readLeaderWorkerSet(w *Workload, decode Decoder) error {
 }
 
 // guessGroup takes a group's size from a member, which then stands for all the others.
-func (w *Workload) guessGroup(part string, pod *corev1.Pod) {
+func (w *Workload) guessGroup(pod *corev1.Pod) {
 	if size, ok := groupSize(pod); ok {
-		index, _ := strconv.Atoi(part)
-		w.Copies = index + 1
 		w.Roles = []Role{{Name: roleLeader, Pod: pod, Count: 1}, {Name: roleWorker, Pod: pod, Count: size - 1}}
 	}
 }

@@ -86,7 +86,7 @@ func Guess(m Membership, pod *corev1.Pod) *Workload {
 		Copies: 1,
 	}
 	if m.Kind == LeaderWorkerSet {
-		w.guessGroup(m.Part, pod)
+		w.guessGroup(pod)
 	}
 	return w
 }

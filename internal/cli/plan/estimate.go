@@ -1,0 +1,213 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/weft-efa/weft/internal/catalog"
+	"github.com/weft-efa/weft/internal/demand"
+	"github.com/weft-efa/weft/internal/demand/workload"
+	"github.com/weft-efa/weft/internal/manifest"
+	"github.com/weft-efa/weft/internal/nodemodel"
+	"github.com/weft-efa/weft/internal/planner"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+// estimate turns manifests into the planner's input.
+type estimate struct {
+	files    *manifest.Set
+	demand   demand.Demand
+	snapshot planner.Snapshot
+	// own are the pod sets that come from the files, and not from the cluster.
+	own   map[*demand.PodSet]bool
+	live  bool
+	notes []string
+}
+
+func newEstimate(files *manifest.Set) *estimate {
+	e := &estimate{files: files, own: map[*demand.PodSet]bool{}, notes: files.Notes}
+	e.demand = demand.Build(demand.Input{
+		Pods: files.Pods, Submitted: files.Workloads, Owners: files.Owners,
+		Volumes: files.Volumes, PartialVolumes: true, Devices: files.Devices,
+	})
+	for _, set := range e.demand.Loose {
+		e.own[set] = true
+	}
+	for _, gang := range e.demand.Gangs {
+		for _, set := range gang.Sets {
+			e.own[set] = true
+		}
+	}
+	e.noteStrangers()
+	return e
+}
+
+func (e *estimate) note(format string, args ...any) {
+	e.notes = append(e.notes, fmt.Sprintf(format, args...))
+}
+
+// noteStrangers tells of the pods that are not Weft's to serve, which would otherwise seem to be free.
+func (e *estimate) noteStrangers() {
+	count := len(e.files.Pods)
+	for _, w := range e.files.Workloads {
+		count += w.Size()
+	}
+	for set := range e.own {
+		count -= len(set.Pods)
+	}
+	if count == 0 {
+		return
+	}
+	var names []string
+	for _, w := range e.files.Workloads {
+		if !slices.ContainsFunc(w.Roles, func(r workload.Role) bool { return demand.Wanted(r.Pod) }) {
+			names = append(names, w.Ref.Kind+" "+w.Ref.Namespace+"/"+w.Ref.Name)
+		}
+	}
+	for _, pod := range e.files.Pods {
+		if !demand.Wanted(pod) && !demand.MayBeMember(pod) {
+			names = append(names, "Pod "+pod.Namespace+"/"+pod.Name)
+		}
+	}
+	which := ""
+	if len(names) > 0 {
+		which = " (" + abridged(names) + ")"
+	}
+	e.note("left out %s%s: Weft serves pods that request %s, claim the device class %s or select %s",
+		counted(count, "pod"), which, v1beta1.ResourceEFA, demand.EFADeviceClass, v1beta1.LabelPool)
+}
+
+// standAlone plans for an empty cluster, from the embedded figures.
+func (e *estimate) standAlone() {
+	e.snapshot = planner.Snapshot{Demand: e.demand, Daemons: demand.Daemons(e.files.DaemonSets), NamespaceLabels: e.namespaceLabels(nil)}
+	pools := e.files.Pools
+	if len(pools) == 0 {
+		pools = []*v1beta1.EFANodePool{e.defaultPool()}
+	}
+	menus := map[string]*nodemodel.Menu{}
+	for _, pool := range pools {
+		name := pool.Spec.NodeClassRef.Name
+		if menus[name] == nil {
+			menus[name] = nodemodel.Build(nodemodel.Input{Class: e.class(name), Types: catalog.Embedded(), Offline: true})
+		}
+		e.snapshot.Pools = append(e.snapshot.Pools, planner.Pool{EFANodePool: pool, Menu: menus[name]})
+	}
+}
+
+// defaultPool uses the files' class, if they hold one.
+func (e *estimate) defaultPool() *v1beta1.EFANodePool {
+	pool := &v1beta1.EFANodePool{ObjectMeta: metav1.ObjectMeta{Name: "default"}}
+	ref := &pool.Spec.NodeClassRef
+	ref.Name = nodemodel.DefaultClass().Name
+	classes := e.files.Classes
+	if len(classes) > 0 && !slices.ContainsFunc(classes, func(c *v1beta1.EFANodeClass) bool { return c.Name == ref.Name }) {
+		ref.Name = classes[0].Name
+	}
+	if len(classes) > 1 {
+		e.note("the files hold several classes and no pool; using the class %s", ref.Name)
+	}
+	return pool
+}
+
+func (e *estimate) class(name string) *v1beta1.EFANodeClass {
+	for _, class := range e.files.Classes {
+		if class.Name == name {
+			return class
+		}
+	}
+	class := nodemodel.DefaultClass()
+	if name != class.Name || len(e.files.Classes) > 0 {
+		e.note("the class %s is not in the files; using the default settings for it", name)
+	}
+	class.Name = name
+	return class
+}
+
+// namespaceLabels adds the namespaces of the files to the cluster's.
+func (e *estimate) namespaceLabels(cluster map[string]map[string]string) map[string]map[string]string {
+	labels := map[string]map[string]string{}
+	for set := range e.own {
+		labels[set.Namespace] = map[string]string{corev1.LabelMetadataName: set.Namespace}
+	}
+	maps.Copy(labels, cluster)
+	for _, namespace := range e.files.Namespaces {
+		own := map[string]string{corev1.LabelMetadataName: namespace.Name}
+		maps.Copy(own, namespace.Labels)
+		labels[namespace.Name] = own
+	}
+	return labels
+}
+
+// join plans for a cluster, as if the files were applied to it now.
+func (e *estimate) join(cluster *planner.Snapshot, now time.Time) {
+	e.snapshot, e.live = *cluster, true
+	e.snapshot.NamespaceLabels = e.namespaceLabels(cluster.NamespaceLabels)
+	for set := range e.own {
+		for i := range set.Pods {
+			set.Pods[i].Created = now
+		}
+	}
+	all := &e.snapshot.Demand
+	all.Loose = slices.Concat(all.Loose, e.demand.Loose)
+	all.Gangs = slices.Clone(all.Gangs)
+	for _, gang := range e.demand.Gangs {
+		gang.Created = now
+		i := slices.IndexFunc(cluster.Demand.Gangs, func(g *demand.Gang) bool { return g.ID == gang.ID })
+		if i < 0 {
+			all.Gangs = append(all.Gangs, gang)
+			continue
+		}
+		e.note("%s is already in the cluster; showing what it still needs there", gang.Name)
+		for _, set := range all.Gangs[i].Sets {
+			e.own[set] = true
+		}
+	}
+	slices.SortStableFunc(all.Loose, demand.CompareSets)
+	slices.SortStableFunc(all.Gangs, demand.CompareGangs)
+
+	e.snapshot.Daemons = slices.Clone(cluster.Daemons)
+	for _, daemon := range demand.Daemons(e.files.DaemonSets) {
+		e.snapshot.Daemons = append(slices.DeleteFunc(e.snapshot.Daemons, func(d demand.Daemon) bool { return d.Name == daemon.Name }), daemon)
+	}
+	e.joinPools(cluster.Pools)
+}
+
+// joinPools lets the files' pools replace or join the cluster's. A class means nothing until the controller has
+// resolved it, so those stay the cluster's.
+func (e *estimate) joinPools(cluster []planner.Pool) {
+	if len(e.files.Classes) > 0 {
+		e.note("--live uses the cluster's classes, and not those in the files")
+	}
+	pools := slices.Clone(cluster)
+	for _, own := range e.files.Pools {
+		class := own.Spec.NodeClassRef.Name
+		pool := planner.Pool{EFANodePool: own, NotReady: fmt.Sprintf("no ready pool in the cluster uses its class %s; apply the pool first", class)}
+		if i := slices.IndexFunc(cluster, func(p planner.Pool) bool { return p.Menu != nil && p.Spec.NodeClassRef.Name == class }); i >= 0 {
+			pool.Menu, pool.NotReady = cluster[i].Menu, ""
+		}
+		pools = append(slices.DeleteFunc(pools, func(p planner.Pool) bool { return p.Name == own.Name }), pool)
+	}
+	e.snapshot.Pools = pools
+}
+
+// abridged lists the first few names.
+func abridged(names []string) string {
+	const shown = 3
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}
+
+func counted(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(count, " ", noun)
+}

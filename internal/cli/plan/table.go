@@ -1,0 +1,78 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+)
+
+const hoursPerDay = 24
+
+func (r *report) writeTable(out io.Writer) error {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	if len(r.Launches) == 0 {
+		fmt.Fprintln(w, "Nothing to launch.")
+	} else {
+		r.writeLaunches(w)
+	}
+	if len(r.Existing) > 0 {
+		pods := 0
+		for _, node := range r.Existing {
+			pods += len(node.Pods)
+		}
+		fmt.Fprintf(w, "\nOn nodes that the cluster has already: %s on %s.\n", counted(pods, "pod"), counted(len(r.Existing), "node"))
+	}
+	r.writeUnplaced(w)
+	return w.Flush()
+}
+
+func (r *report) writeLaunches(w io.Writer) {
+	fmt.Fprintln(w, "POOL\tGANG\tINSTANCE TYPE\tZONE\tCAPACITY\tNODES\tPODS\tEFAS/NODE\tUSD/HOUR")
+	nodes := 0
+	for _, l := range r.Launches {
+		pods := 0
+		for _, node := range l.Nodes {
+			pods += len(node)
+		}
+		cost := "unknown"
+		if l.HourlyPrice > 0 {
+			cost = fmt.Sprintf("%.2f", l.HourlyPrice*float64(len(l.Nodes)))
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%d\t%d\t%d\t%s\n",
+			printable(l.Pool), printable(cmp.Or(l.Gang, "-")), l.InstanceType, l.Zone, l.CapacityType, len(l.Nodes), pods, l.EFAs, cost)
+		nodes += len(l.Nodes)
+	}
+	fmt.Fprintf(w, "\nTotal: %s, $%.2f per hour, $%.2f per day.\n", counted(nodes, "node"), r.HourlyCost, r.HourlyCost*hoursPerDay)
+}
+
+// writeUnplaced gives each reason once.
+func (r *report) writeUnplaced(w io.Writer) {
+	if len(r.Unplaced) == 0 {
+		return
+	}
+	var reasons []string
+	pods := map[string][]string{}
+	for _, u := range r.Unplaced {
+		if pods[u.Reason] == nil {
+			reasons = append(reasons, u.Reason)
+		}
+		pods[u.Reason] = append(pods[u.Reason], u.Pod)
+	}
+	fmt.Fprintln(w, "\nUnplaced:")
+	for _, reason := range reasons {
+		fmt.Fprintf(w, "  %s\n    %s\n", printable(abridged(pods[reason])), printable(reason))
+	}
+}
+
+// printable keeps text from a manifest from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
