@@ -1,4 +1,4 @@
-# Weft launches nodes for the workers. The launcher needs no EFA, and can run on any other node.
+# Weft launches nodes for the workers. The launcher needs no EFA, so it gets room beside them or on any other node.
 apiVersion: kubeflow.org/v2beta1
 kind: MPIJob
 metadata:

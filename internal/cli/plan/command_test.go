@@ -83,9 +83,9 @@ func TestTable(t *testing.T) {
 
 func TestExamples(t *testing.T) {
 	want := map[string]map[string]int{
-		"annotated": {"solver": 4}, "coscheduling": {"ablate": 2}, "indexed-job": {"train": 4}, "jobset": {"pretrain": 4},
-		"leaderworkerset": {"serve-0": 2, "serve-1": 2}, "mpijob": {"allreduce": 2}, "pytorchjob": {"finetune": 4}, "raycluster": {"rollouts": 2},
-		"rayjob": {"tune": 2}, "statefulset": {"shards": 3}, "trainjob": {"distill": 3}, "volcano": {"sweep": 2},
+		"annotated": {"solver": 4}, "coscheduling": {"ablate": 2}, "indexed-job": {"train": 4}, "jobset": {"pretrain": 5},
+		"leaderworkerset": {"serve-0": 2, "serve-1": 2}, "mpijob": {"allreduce": 3}, "pytorchjob": {"finetune": 4}, "raycluster": {"rollouts": 3},
+		"rayjob": {"tune": 3}, "statefulset": {"shards": 3}, "trainjob": {"distill": 3}, "volcano": {"sweep": 2},
 	}
 	files, _ := filepath.Glob(examples + "*.yaml")
 	got := map[string]map[string]int{}
