@@ -1,15 +1,21 @@
 SANDBOX_TOOLS := etcd kube-apiserver kube-scheduler kube-controller-manager kubectl helm
 BUILD_TAGS := conformance
 
+# What `make image` and `make release` build, and where to. The image is for the Linux platforms.
+VERSION ?= $(shell sed -n 's/^appVersion: //p' charts/weft/Chart.yaml)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/arm64
+DIST ?= dist
+RELEASE = go run -C hack/release . -root "$(CURDIR)" -dist "$(abspath $(DIST))" -version "$(VERSION)" -platforms "$(PLATFORMS)"
+
 # Without these, an AWS SDK that a test starts would look for the metadata service and for real AWS.
 NO_AWS := AWS_EC2_METADATA_DISABLED=true AWS_ENDPOINT_URL=http://127.0.0.1:1 AWS_REGION=us-east-1 \
 	AWS_ACCESS_KEY_ID=sandbox AWS_SECRET_ACCESS_KEY=sandbox AWS_SESSION_TOKEN= AWS_PROFILE= \
 	AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null
 
-.PHONY: help build tools demo test verify generate bench conformance
+.PHONY: help build tools demo test verify verify-deploy generate bench conformance image release
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build bin/weft and bin/weft-sandbox
 	go build -o bin/ ./cmd/...
@@ -22,6 +28,7 @@ demo: build tools ## Watch a 4-node job get its nodes, in the sandbox
 
 test: build tools ## Run the unit and end-to-end tests
 	$(NO_AWS) go test -timeout 30m ./...
+	go test -C hack/release ./...
 
 verify: ## Lint the code and the chart, and check that generated files are current
 	@hack/tools.sh golangci-lint helm
@@ -31,13 +38,26 @@ verify: ## Lint the code and the chart, and check that generated files are curre
 	go vet -tags $(BUILD_TAGS) ./...
 	bin/golangci-lint run --build-tags $(BUILD_TAGS) ./...
 
-generate: ## Regenerate deep-copy methods and CRDs
+verify-deploy: ## Lint the Terraform module and the CloudFormation template, and apply both to moto
+	@hack/tools.sh helm tofu terraform-provider-aws cfn-lint moto_server
+	$(NO_AWS) hack/verify-deploy/run.sh
+
+generate: ## Regenerate deep-copy methods, CRDs and the CloudFormation template's policy
 	@hack/tools.sh controller-gen
 	hack/generate.sh
+	hack/generate-cloudformation.sh
 
 bench: build tools ## Run the benchmarks
 	$(NO_AWS) go test -run '^$$' -bench . -benchmem -p 1 -timeout 60m ./...
 
 conformance: build tools ## Run the slower tests that carry the conformance build tag
+	@hack/tools.sh prometheus promtool jobset lws mpi-operator kueue
 	$(NO_AWS) go test -tags conformance -timeout 60m \
 		$$(grep -rl --include '*_test.go' '^//go:build.*conformance' . | sed 's|/[^/]*$$||' | sort -u)
+
+image: ## Write the controller's OCI image to dist/
+	@$(RELEASE) -image-only
+
+release: ## Write the image, the packaged chart, the CLI archives and their checksums to dist/
+	@hack/tools.sh helm
+	@$(RELEASE)

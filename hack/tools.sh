@@ -3,7 +3,8 @@
 #
 # A program that is already there is left alone. Otherwise it comes from conda-forge, if micromamba, mamba or conda
 # is on the PATH, or else is built from its module under hack/tools. Either way it lands in a per-user cache, keyed
-# by version, and bin/ gets a link: conda's programs find their libraries relative to their real path.
+# by version, and bin/ gets a link: conda's programs find their libraries relative to their real path. Without conda,
+# a program that has no module must be on the PATH.
 #
 #   WEFT_TOOLS_CACHE   the cache (default: ~/.cache/weft)
 #   WEFT_TOOLS_BIN     where the links go (default: bin/)
@@ -14,7 +15,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 bin=${WEFT_TOOLS_BIN:-$root/bin}
 cache=${WEFT_TOOLS_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/weft}
 
-# sources NAME prints: conda package (or -), module under hack/tools, Go package.
+# sources NAME prints: conda package (or -) and, if there is one, module under hack/tools and Go package.
 sources() {
   case $1 in
     etcd) echo etcd=3.4.16 etcd go.etcd.io/etcd/server/v3 ;;
@@ -24,6 +25,15 @@ sources() {
     helm) echo kubernetes-helm=4.2.0 helm helm.sh/helm/v4/cmd/helm ;;
     golangci-lint) echo golangci-lint=2.12.2 golangci-lint github.com/golangci/golangci-lint/v2/cmd/golangci-lint ;;
     controller-gen) echo - controller-gen sigs.k8s.io/controller-tools/cmd/controller-gen ;;
+    jobset) echo - operators sigs.k8s.io/jobset ;;
+    lws) echo - operators sigs.k8s.io/lws/cmd ;;
+    mpi-operator) echo - operators github.com/kubeflow/mpi-operator/cmd/mpi-operator ;;
+    kueue) echo - kueue sigs.k8s.io/kueue/cmd/kueue ;;
+    prometheus | promtool) echo prometheus=2.34.0 ;;
+    tofu) echo opentofu=1.11.5 ;;
+    terraform-provider-aws) echo terraform-provider-aws=6.46.0 ;;
+    cfn-lint) echo cfn-lint=1.47.1 ;;
+    moto_server) echo moto=5.1.22 ;;
     *) echo "$0: unknown program '$1'" >&2 && return 2 ;;
   esac
 }
@@ -79,9 +89,21 @@ from_go() {
   ln -sf "$program" "$bin/$name"
 }
 
+from_path() {
+  local program
+  program=$(command -v "$1") || { echo "$0: put $1 on the PATH, or micromamba, which can install it" >&2 && return 1; }
+  ln -sf "$program" "$bin/$1"
+}
+
 mkdir -p "$bin" "$cache"
 for name in "$@"; do
   line=$(sources "$name")
   read -r spec module package <<<"$line"
-  [[ -x $bin/$name ]] || from_conda "$name" "$spec" || from_go "$name" "$module" "$package"
+  if [[ -x $bin/$name ]] || from_conda "$name" "$spec"; then
+    continue
+  elif [[ -n $module ]]; then
+    from_go "$name" "$module" "$package"
+  else
+    from_path "$name"
+  fi
 done
