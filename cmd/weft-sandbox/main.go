@@ -24,7 +24,7 @@ func run() int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(upCommand(), controllerCommand(), instancesCommand(), injectCommand(), scenarioCommand())
+	root.AddCommand(upCommand(), controllerCommand(), instancesCommand(), injectCommand(), scenarioCommand(), demoCommand())
 	code := 2
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := cmd.ValidateRequiredFlags()

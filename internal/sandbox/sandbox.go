@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
+	"github.com/weft-efa/weft/internal/figures"
 	"github.com/weft-efa/weft/internal/sandbox/awssim"
 	"github.com/weft-efa/weft/internal/sandbox/checkout"
 	"github.com/weft-efa/weft/internal/sandbox/controlplane"
@@ -44,7 +45,7 @@ type Options struct {
 	NoController bool
 	// ChartValues are passed to Helm's --set.
 	ChartValues []string
-	// Policy, if set, is the IAM policy document that binds the controller.
+	// Policy is the IAM policy document that binds the controller. The default is the one that Weft ships.
 	Policy []byte
 	// IPFamily is what EKS reports: ipv4, the default, or ipv6.
 	IPFamily string
@@ -84,6 +85,11 @@ func Up(ctx context.Context, options Options) (*Sandbox, error) {
 	}
 	if options.Progress == nil {
 		options.Progress = io.Discard
+	}
+	if options.Policy == nil {
+		if options.Policy, err = root.Policy(awssim.Account, figures.Region, ClusterName); err != nil {
+			return nil, err
+		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()

@@ -4,7 +4,6 @@ package awstest
 import (
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -80,15 +79,11 @@ func policy(t testing.TB) []byte {
 	if err != nil {
 		t.Fatal(err)
 	}
-	text, err := os.ReadFile(filepath.Join(string(root), "deploy", "iam", "controller-policy.json"))
+	text, err := root.Policy(awssim.Account, figures.Region, Cluster)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return []byte(strings.NewReplacer(
-		"${cluster_name}", Cluster, "${partition}", "aws", "${region}", figures.Region, "${account_id}", awssim.Account,
-		"${node_role_arn}", "arn:aws:iam::"+awssim.Account+":role/"+Cluster+"-node",
-		"${queue_arn}", "arn:aws:sqs:"+figures.Region+":"+awssim.Account+":"+Cluster,
-	).Replace(string(text)))
+	return text
 }
 
 // Restart replaces the clients and providers with new ones, as a restart of the controller would.

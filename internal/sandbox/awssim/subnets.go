@@ -104,3 +104,13 @@ func (c *Cloud) writeSubnet(w *query.Writer, s *subnet) {
 	}
 	writeTags(w, s.Tags)
 }
+
+// ZoneOfSubnet returns a subnet's zone, and "" if there is no such subnet.
+func (c *Cloud) ZoneOfSubnet(id string) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if s := c.subnets[id]; s != nil {
+		return s.Zone
+	}
+	return ""
+}

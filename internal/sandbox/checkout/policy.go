@@ -1,0 +1,21 @@
+package checkout
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Policy returns the IAM policy that Weft ships, filled in for a cluster whose node role and queue are named after it.
+func (r Root) Policy(account, region, cluster string) ([]byte, error) {
+	text, err := os.ReadFile(filepath.Join(string(r), "deploy", "iam", "controller-policy.json"))
+	if err != nil {
+		return nil, fmt.Errorf("reading the controller's IAM policy: %w", err)
+	}
+	return []byte(strings.NewReplacer(
+		"${cluster_name}", cluster, "${partition}", "aws", "${region}", region, "${account_id}", account,
+		"${node_role_arn}", "arn:aws:iam::"+account+":role/"+cluster+"-node",
+		"${queue_arn}", "arn:aws:sqs:"+region+":"+account+":"+cluster,
+	).Replace(string(text))), nil
+}
