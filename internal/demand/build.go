@@ -70,51 +70,63 @@ func Build(in Input) Demand {
 	return b.finish()
 }
 
-// gather picks out the pods that may matter, and sorts them by workload. Owners are not consulted, and a pod that has
-// nothing to do with Weft costs a few map lookups.
-func (b *builder) gather() (units []*unit, ownerless []*corev1.Pod) {
-	b.findWanted()
-	wanted := b.wanted
-	byKey := map[workload.Key]*unit{}
+// sift returns the pods that bear a gang's marker or are demand on their own, and notes which workloads and groups
+// concern Weft. It is the only pass over all pods, and reads as little of each as it can.
+func (b *builder) sift() []*corev1.Pod {
+	var kept []*corev1.Pod
 	for _, pod := range b.Pods {
+		m, owned := workload.MembershipOf(pod)
+		group, grouped := workload.GroupOf(pod)
+		if !owned && !grouped && (!unschedulable(pod) || !Wanted(pod)) {
+			continue
+		}
 		if !Live(pod) && pod.Status.Phase != corev1.PodSucceeded || IsDaemon(pod) {
 			continue
 		}
+		kept = append(kept, pod)
+		if !Live(pod) || !Wanted(pod) {
+			continue
+		}
+		if owned {
+			b.wanted[m.Key] = true
+		}
+		if grouped {
+			b.noteWantedGroup(group, pod)
+		}
+	}
+	return kept
+}
+
+func (b *builder) noteWantedGroup(group workload.Key, pod *corev1.Pod) {
+	b.wanted[group] = true
+	if newest := b.waiting[group]; unschedulable(pod) && (newest == nil || newer(pod, newest)) {
+		b.waiting[group] = pod
+	}
+}
+
+// gather sorts the pods that may matter by workload. It reads no owner.
+func (b *builder) gather() (units []*unit, ownerless []*corev1.Pod) {
+	byKey := map[workload.Key]*unit{}
+	for _, pod := range b.sift() {
 		group, grouped := workload.GroupOf(pod)
-		grouped = grouped && wanted[group]
+		grouped = grouped && b.wanted[group]
 		m, owned := workload.MembershipOf(pod)
+		wanted := grouped || owned && b.wanted[m.Key]
 		switch {
-		case owned && (grouped || !m.Kind.SingleRole() || wanted[m.Key]):
+		case owned && (wanted || !m.Kind.SingleRole()):
 			u := byKey[m.Key]
 			if u == nil {
 				u = &unit{key: m.Key}
 				byKey[m.Key], units = u, append(units, u)
 			}
 			u.pods = append(u.pods, ownedPod{Pod: pod, owner: m.UID, role: m.Role})
-			u.wanted = u.wanted || grouped || wanted[m.Key]
+			u.wanted = u.wanted || wanted
 		case grouped, unschedulable(pod) && Wanted(pod):
 			ownerless = append(ownerless, pod)
 		}
 	}
 	slices.SortFunc(units, func(a, b *unit) int { return compareKeys(a.key, b.key) })
 	return units, ownerless
-}
-
-func (b *builder) findWanted() {
-	for _, pod := range b.Pods {
-		if !Live(pod) || !Wanted(pod) {
-			continue
-		}
-		if m, ok := workload.MembershipOf(pod); ok {
-			b.wanted[m.Key] = true
-		}
-		if group, ok := workload.GroupOf(pod); ok {
-			b.wanted[group] = true
-			if newest := b.waiting[group]; unschedulable(pod) && (newest == nil || newer(pod, newest)) {
-				b.waiting[group] = pod
-			}
-		}
-	}
 }
 
 func compareKeys(a, b workload.Key) int {

@@ -11,7 +11,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// A document is parsed into a tree of map[string]any, []any, string, json.Number, bool and nil.
+// A document is parsed into a tree of map[string]any, []any, string, json.Number, bool and nil. The items of a
+// JSON List stay json.RawMessage until they are read, as a tree takes twenty times the memory of its text.
 
 // maxAliased is the most values that a file's YAML aliases may expand to.
 const maxAliased = 2_000_000
@@ -23,12 +24,7 @@ const maxDepth = 200
 func eachDocument(text []byte, visit func(number int, tree any) error) error {
 	next := yamlDocuments(text)
 	if trimmed := bytes.TrimSpace(text); len(trimmed) > 0 && (trimmed[0] == '{' || trimmed[0] == '[') {
-		// JSON with comments or document markers is still YAML. If it is neither, the JSON error is the better one.
-		if err := checkJSON(text); err == nil {
-			next = jsonDocuments(text)
-		} else {
-			next = withError(next, err)
-		}
+		next = jsonDocuments(text)
 	}
 	for number := 1; ; {
 		tree, err := next()
@@ -47,42 +43,6 @@ func eachDocument(text []byte, visit func(number int, tree any) error) error {
 	}
 }
 
-func checkJSON(text []byte) error {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	for {
-		err := decoder.Decode(&json.RawMessage{})
-		var syntax *json.SyntaxError
-		switch {
-		case errors.Is(err, io.EOF):
-			return nil
-		case errors.As(err, &syntax):
-			line := 1 + bytes.Count(text[:min(int(syntax.Offset), len(text))], []byte("\n"))
-			return fmt.Errorf("not valid JSON: line %d: %w%s", line, err, quoteLine(text, line))
-		case err != nil:
-			return fmt.Errorf("not valid JSON: %w", err)
-		}
-	}
-}
-
-func withError(next func() (any, error), instead error) func() (any, error) {
-	return func() (any, error) {
-		tree, err := next()
-		if err != nil && !errors.Is(err, io.EOF) {
-			err = instead
-		}
-		return tree, err
-	}
-}
-
-func jsonDocuments(text []byte) func() (any, error) {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	return func() (tree any, err error) {
-		err = decoder.Decode(&tree)
-		return tree, err
-	}
-}
-
 func yamlDocuments(text []byte) func() (any, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	var builder treeBuilder
@@ -96,6 +56,10 @@ func yamlDocuments(text []byte) func() (any, error) {
 			return nil, err
 		}
 		message, line := strings.TrimPrefix(err.Error(), "yaml: "), 0
+		// The parser leaves out the line when it is the first.
+		if strings.HasPrefix(message, "found character") {
+			line = 1
+		}
 		_, _ = fmt.Sscanf(message, "line %d:", &line)
 		return nil, fmt.Errorf("not valid YAML: %s%s", message, quoteLine(text, line))
 	}

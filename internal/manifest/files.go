@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -86,6 +87,9 @@ func load(path string, stdin io.Reader, left int) ([]byte, error) {
 
 // toUTF8 undoes what editors and shells do to text: UTF-16, byte order marks, and stray bytes from other encodings.
 func toUTF8(data []byte) ([]byte, error) {
+	if utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 && !bytes.Contains(data, []byte("\uFEFF")) {
+		return data, nil
+	}
 	fallback := unicode.UTF8
 	// A manifest starts with ASCII, so a zero byte there gives away UTF-16 that has no mark.
 	if len(data) > 1 && data[1] == 0 {

@@ -3,14 +3,19 @@ package manifest
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/weft-efa/weft/internal/demand/workload"
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
@@ -54,7 +59,19 @@ func (r *reader) decoderFor(head header) (decode decodeFunc, namespaced bool, er
 	case kind.Known():
 		return r.decodeWorkload, kind != workload.ClusterTrainingRuntime, nil
 	}
-	return nil, false, nil
+	return nil, false, checkSpelling(head)
+}
+
+var kindPattern = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
+
+// checkSpelling keeps a mistyped workload from being skipped, and so priced at nothing.
+func checkSpelling(head header) error {
+	kind := schema.FromAPIVersionAndKind(head.APIVersion, head.Kind).GroupKind()
+	builtIn := slices.Contains([]string{corev1.GroupName, appsv1.GroupName, batchv1.GroupName}, kind.Group)
+	if !kindPattern.MatchString(kind.Kind) || builtIn && !scheme.Scheme.Recognizes(kind.WithVersion("v1")) {
+		return fmt.Errorf("kind: %.60q has no kind %.60q; check the spelling of kind and apiVersion", head.APIVersion, head.Kind)
+	}
+	return nil
 }
 
 func needVersion(head header, version string) error {

@@ -3,6 +3,7 @@ package manifest
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -160,6 +161,11 @@ func (r *reader) readObject(o object, tree any) error {
 
 func (r *reader) readItems(o object, items []any, list header) error {
 	for i, item := range items {
+		items[i] = nil
+		if text, ok := item.(json.RawMessage); ok {
+			// The document as a whole has been found valid.
+			item, _ = parseJSON(text)
+		}
 		// The API server leaves the kind out of the items of a PodList.
 		if fields, ok := item.(map[string]any); ok && fields["kind"] == nil {
 			fields["kind"], fields["apiVersion"] = strings.TrimSuffix(list.Kind, "List"), list.APIVersion

@@ -105,6 +105,8 @@ func TestErrorsNameTheCause(t *testing.T) {
 		{edited("labels:", "annotations:", `version: "1.10"`, "weft.sh/gang-size: ${N}"), `annotations["weft.sh/gang-size"]: found the placeholder`},
 		{edited("- name", "  name"), "spec.template.spec.containers: found a mapping where a list"},
 		{edited("  name: train", "  namespace: a"), "Job: metadata.name: missing"},
+		{edited("kind: Job", "kind: job"), `kind: "batch/v1" has no kind "job"`},
+		{edited("batch/v1", "v1"), `kind: "v1" has no kind "Job"`},
 		{edited("kind: Job\n", ""), "kind: missing"},
 		{edited("  parallelism", "\tparallelism"), `not valid YAML: line 6`},
 		{job + job, "kind appears twice; put --- between documents"},

@@ -22,7 +22,9 @@ const (
 	patience = 200 * time.Millisecond
 	// refreshInterval is how often an answer that no informer keeps up to date is read again.
 	refreshInterval = 10 * time.Second
-	// unusedAfter is when such an answer is dropped.
+	// retryRefusedAfter is how long a read or an informer that was refused is not tried again, unless a new pod needs it.
+	retryRefusedAfter = time.Minute
+	// unusedAfter is when an answer that nobody asks for is dropped.
 	unusedAfter = 10 * time.Minute
 	maxReads    = 16
 )
@@ -54,6 +56,8 @@ type entry struct {
 	read       bool
 	uid, after types.UID
 	object     *object
+	// refused is when a read last found the kind missing or forbidden.
+	refused time.Time
 	// reading is closed when the direct read that is under way ends.
 	reading chan struct{}
 	// awaited is true if a caller went on without that read's answer.

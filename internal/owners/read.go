@@ -49,8 +49,10 @@ func (c *Cache) finishRead(q demand.Query, e *entry, o *object, err error) bool 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	before, wasRead := c.newest(q.Key, e).get(), e.read
-	if err == nil || lasting(err) {
+	if err == nil {
 		e.object = o
+	} else if lasting(err) {
+		e.object, e.refused = nil, time.Now()
 	}
 	e.read, e.uid, e.after = true, cmp.Or(q.UID, e.uid), cmp.Or(q.After, e.after)
 	if o != nil {
@@ -83,6 +85,7 @@ func (c *Cache) refresh() {
 		case e.reading != nil, w.get(key) != nil:
 		case time.Since(e.used) > unusedAfter:
 			delete(c.entries, key)
+		case time.Since(e.refused) < retryRefusedAfter:
 		case e.object != nil || !w.synced():
 			c.startRead(demand.Query{Key: key}, e)
 		}

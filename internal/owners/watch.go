@@ -13,9 +13,6 @@ import (
 	"github.com/weft-efa/weft/internal/demand/workload"
 )
 
-// rewatchAfter is how long a kind is served by direct reads alone, once its informer was refused.
-const rewatchAfter = 30 * time.Second
-
 // watch is the informer of one kind. A nil watch has nothing.
 type watch struct {
 	// informer is nil before it starts and after it fails.
@@ -39,7 +36,7 @@ func (w *watch) get(key workload.Key) *object {
 func (c *Cache) watch(kind workload.Kind) {
 	c.mu.Lock()
 	w := c.watches[kind]
-	due := w == nil || !w.failed.IsZero() && time.Since(w.failed) > rewatchAfter
+	due := w == nil || !w.failed.IsZero() && time.Since(w.failed) > retryRefusedAfter
 	if due {
 		w = &watch{}
 		c.watches[kind] = w
