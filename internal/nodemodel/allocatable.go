@@ -39,6 +39,7 @@ type Settings struct {
 
 // sizer applies the allocatable model for one class.
 type sizer struct {
+	class       *v1beta1.EFANodeClass
 	spec        *v1beta1.EFANodeClassSpec
 	kubelet     kubeletFigures
 	ipv6        bool
@@ -54,7 +55,7 @@ func newSizer(in *Input) (*sizer, error) {
 		return nil, err
 	}
 	s := &sizer{
-		spec: spec, kubelet: kubelet, ipv6: in.IPv6, efaResource: v1beta1.ResourceEFA,
+		class: in.Class, spec: spec, kubelet: kubelet, ipv6: in.IPv6, efaResource: v1beta1.ResourceEFA,
 		usableShare: 1 - cmp.Or(in.MemoryOverhead, DefaultMemoryOverhead),
 	}
 	if spec.EFADriver == v1beta1.EFADriverDRA {
@@ -87,7 +88,7 @@ func (s *sizer) size(m *Model) error {
 		RAID0:            s.spec.InstanceStorePolicy == v1beta1.InstanceStoreRAID0 && t.NVMeGB > 0,
 	}
 	setAside, offered := s.hugePageBytes(t)
-	disk := podVolumeBytes(s.spec, m.RootDeviceName)
+	disk := podVolumeBytes(s.class, m.RootDeviceName)
 	if m.Settings.RAID0 {
 		disk = t.NVMeGB * 1e9
 	}

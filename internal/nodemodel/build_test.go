@@ -98,6 +98,18 @@ func TestClusterSettings(t *testing.T) {
 	expectResources(t, model.Capacity, `{cpu: 192, memory: 2Ti, nvidia.com/gpu: 8, vpc.amazonaws.com/efa: 32}`)
 }
 
+func TestVolumeOfABaseTemplate(t *testing.T) {
+	for class, want := range map[string]string{
+		`{spec: {launchTemplate: {name: a}}, status: {launchTemplate: {volumeGiB: {/dev/xvda: 500}}}}`: "449Gi",
+		`{spec: {launchTemplate: {name: a}}, status: {launchTemplate: {volumeGiB: {/dev/xvda: 0}}}}`:   "17Gi",
+		`{spec: {launchTemplate: {name: a}}, status: {launchTemplate: {volumeGiB: {/dev/xvdf: 500}}}}`: "179Gi",
+		`{spec: {}, status: {launchTemplate: {volumeGiB: {/dev/xvda: 500}}}}`:                          "179Gi",
+	} {
+		model, _ := build(Input{Class: decode[v1beta1.EFANodeClass](t, class), Offline: true}, p5)
+		expectResources(t, model.Allocatable, "ephemeral-storage: "+want)
+	}
+}
+
 func TestObservedAllocatable(t *testing.T) {
 	for seen, want := range map[string]string{
 		`{memory: 2052371068Ki, hugepages-2Mi: 42242Mi}`: `{memory: 2052371068Ki, hugepages-2Mi: 42242Mi, cpu: 191450m, nvidia.com/gpu: 8}`,

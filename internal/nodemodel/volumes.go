@@ -37,20 +37,23 @@ func VolumeGiB(volume *v1beta1.BlockDevice) int64 {
 	return (volume.VolumeSize.Value() + gib - 1) / gib
 }
 
-func podVolumeBytes(spec *v1beta1.EFANodeClassSpec, rootDevice string) int64 {
+func podVolumeBytes(class *v1beta1.EFANodeClass, rootDevice string) int64 {
+	spec := &class.Spec
 	device := PodVolume(spec, rootDevice)
-	// The size in a snapshot or in the user's own template is not known here, so the least is assumed.
-	sizedElsewhere := spec.LaunchTemplate != nil
+	var size int64
+	// The size in a snapshot, or in a base template that has not been read, is not known, so the least is assumed.
+	unknown := spec.LaunchTemplate != nil
+	if base := class.Status.LaunchTemplate; unknown && base != nil {
+		inBase, set := base.VolumeGiB[device]
+		size, unknown = int64(inBase), set
+	}
 	for i := range spec.BlockDeviceMappings {
 		if mapping := &spec.BlockDeviceMappings[i]; mapping.DeviceName == device {
-			if size := VolumeGiB(&mapping.EBS); size > 0 {
-				return size * gib
-			}
-			sizedElsewhere = sizedElsewhere || mapping.EBS.SnapshotID != ""
+			size, unknown = cmp.Or(VolumeGiB(&mapping.EBS), size), unknown || mapping.EBS.SnapshotID != ""
 		}
 	}
-	if sizedElsewhere {
-		return imageVolumeGiB * gib
+	if unknown {
+		return cmp.Or(size, imageVolumeGiB) * gib
 	}
-	return DefaultVolumeGiB * gib
+	return cmp.Or(size, DefaultVolumeGiB) * gib
 }

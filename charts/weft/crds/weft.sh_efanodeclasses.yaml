@@ -830,6 +830,13 @@ spec:
                     description: Version is the version's number.
                     format: int64
                     type: integer
+                  volumeGiB:
+                    additionalProperties:
+                      format: int32
+                      type: integer
+                    description: VolumeGiB has the volume sizes that it sets, by device.
+                      A size is 0 where the template leaves it to a snapshot.
+                    type: object
                 required:
                 - id
                 - version

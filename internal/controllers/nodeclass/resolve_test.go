@@ -47,7 +47,7 @@ func TestStatusShowsWhatWasFound(t *testing.T) {
 	class, ready := h.judged("full", "")
 	status := class.Status
 	if ready.Status != metav1.ConditionTrue || len(status.Subnets) != 6 || len(status.SecurityGroups) != 1 || len(status.AMIs) != 5 ||
-		*status.LaunchTemplate != (v1beta1.ResolvedLaunchTemplate{ID: *base.LaunchTemplate.LaunchTemplateId, Version: 1}) {
+		status.LaunchTemplate.ID != *base.LaunchTemplate.LaunchTemplateId || status.LaunchTemplate.Version != 1 {
 		t.Fatalf("status = %+v", status)
 	}
 	want := []v1beta1.CapacityReservation{

@@ -53,9 +53,21 @@ func (p *Provider) readBase(ctx context.Context, ref v1beta1.LaunchTemplateRefer
 	if cached, ok := p.bases.Get(baseKey(resolved)); ok {
 		data = cached.(*ec2types.ResponseLaunchTemplateData)
 	}
+	resolved.VolumeGiB = volumeSizes(data)
 	p.bases.DeleteExpired()
 	p.bases.SetDefault(baseKey(resolved), data)
 	return resolved, data, nil
+}
+
+// volumeSizes leaves out the volumes whose size the template does not decide.
+func volumeSizes(data *ec2types.ResponseLaunchTemplateData) map[string]int32 {
+	var sizes map[string]int32
+	for _, mapping := range data.BlockDeviceMappings {
+		if ebs := mapping.Ebs; ebs != nil && (ebs.VolumeSize != nil || ebs.SnapshotId != nil) {
+			sizes = lo.Assign(sizes, map[string]int32{aws.ToString(mapping.DeviceName): aws.ToInt32(ebs.VolumeSize)})
+		}
+	}
+	return sizes
 }
 
 func baseKey(resolved *v1beta1.ResolvedLaunchTemplate) string {

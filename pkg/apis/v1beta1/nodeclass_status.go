@@ -107,4 +107,6 @@ type ResolvedLaunchTemplate struct {
 	ID string `json:"id"`
 	// Version is the version's number.
 	Version int64 `json:"version"`
+	// VolumeGiB has the volume sizes that it sets, by device. A size is 0 where the template leaves it to a snapshot.
+	VolumeGiB map[string]int32 `json:"volumeGiB,omitempty"`
 }
