@@ -25,11 +25,7 @@ func (j *judge) forced(host *state.Host) *Removal {
 	}
 	if reservation := j.reservation(host); reservation != nil {
 		if at, ends := nodemodel.DrainTime(reservation); ends && j.clock.Due(at) {
-			return &Removal{
-				Reason:   ReasonReservationEnding,
-				Message:  fmt.Sprintf("Capacity Block %s ends at %s", reservation.ID, reservation.EndTime.UTC().Format(time.RFC3339)),
-				Deadline: at.Add(blockDrainTime),
-			}
+			return new(BlockEnding(reservation.ID, reservation.EndTime.Time, at.Add(blockDrainTime)))
 		}
 	}
 	if unhealthy(host) && j.repairsStopped[host.Claim.Spec.Pool] == "" {

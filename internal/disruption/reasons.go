@@ -2,6 +2,7 @@
 package disruption
 
 import (
+	"fmt"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,17 +41,32 @@ type Removal struct {
 	Deadline time.Time
 }
 
-// Record writes the removal into a claim's status. An earlier one stands, unless it could still be called off or this
-// one finds the instance gone.
+// Record writes the removal into a claim's status. An earlier one stands, unless this one leaves less choice.
 func (r Removal) Record(status *v1beta1.EFANodeClaimStatus, now time.Time) {
 	earlier := condition.Get(status.Conditions, v1beta1.ConditionDisrupted)
-	if !earlier.Holds() || (OnlyIfUnused(earlier.Reason) && !OnlyIfUnused(r.Reason)) || r.Reason == ReasonInstanceGone {
+	if !earlier.Holds() || urgency(r.Reason) > urgency(earlier.Reason) {
 		condition.Set(&status.Conditions, v1beta1.ConditionDisrupted, condition.True(r.Reason, r.Message), now)
 	}
 	if !r.Deadline.IsZero() && (status.DrainDeadline == nil || r.Deadline.Before(status.DrainDeadline.Time)) {
 		status.DrainDeadline = new(metav1.NewTime(r.Deadline.Truncate(time.Second)))
 	}
 }
+
+func urgency(reason string) int {
+	switch {
+	case reason == ReasonInstanceGone:
+		return 3
+	case Unavoidable(reason):
+		return 2
+	case Chosen(reason):
+		return 0
+	default:
+		return 1
+	}
+}
+
+// Chosen reports whether a removal is Weft's own choice, which it can call off until it deletes the claim.
+func Chosen(reason string) bool { return OnlyIfUnused(reason) || reason == ReasonUnderutilized }
 
 // OnlyIfUnused reports whether a removal rests on the node running no work, and is called off if work turns up.
 func OnlyIfUnused(reason string) bool {
@@ -80,6 +96,12 @@ func DrainDeadline(claim *v1beta1.EFANodeClaim, pool *v1beta1.EFANodePoolSpec) t
 // InstanceGone is the removal of a node whose instance someone else has stopped or terminated.
 func InstanceGone(state string) Removal {
 	return Removal{Reason: ReasonInstanceGone, Message: "EC2 reports the instance as " + state}
+}
+
+// BlockEnding is the removal of a node whose Capacity Block nears its end.
+func BlockEnding(reservationID string, end, deadline time.Time) Removal {
+	message := fmt.Sprintf("Capacity Block %s ends at %s", reservationID, end.UTC().Format(time.RFC3339))
+	return Removal{Reason: ReasonReservationEnding, Message: message, Deadline: deadline}
 }
 
 // Unavoidable reports whether a node is removed because it is broken or about to be taken away. A do-not-disrupt

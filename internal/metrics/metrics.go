@@ -19,6 +19,8 @@ type Metrics struct {
 	// NodesRemoved is by pool and reason.
 	NodesRemoved *prometheus.CounterVec
 	Orphans      prometheus.Counter
+	// InterruptionMessages is by kind.
+	InterruptionMessages *prometheus.CounterVec
 
 	Gauges *Gauges
 }
@@ -50,6 +52,8 @@ func New(registerer prometheus.Registerer) *Metrics {
 		Orphans: auto.NewCounter(prometheus.CounterOpts{
 			Name: "weft_orphans_terminated_total", Help: "Instances with the cluster's tags that were terminated for having no claim.",
 		}),
+		InterruptionMessages: counters("weft_interruption_messages_total",
+			"Messages handled from the interruption queue, whether or not they were about one of Weft's instances.", "kind"),
 		Gauges: newGauges(),
 	}
 	registerer.MustRegister(m.Gauges)

@@ -18,6 +18,7 @@ import (
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/weft-efa/weft/internal/backoff"
+	"github.com/weft-efa/weft/internal/controllers/interruption"
 	"github.com/weft-efa/weft/internal/controllers/launch"
 	"github.com/weft-efa/weft/internal/controllers/nodeclaim"
 	"github.com/weft-efa/weft/internal/controllers/nodeclass"
@@ -30,6 +31,7 @@ import (
 	"github.com/weft-efa/weft/internal/owners"
 	"github.com/weft-efa/weft/internal/providers"
 	"github.com/weft-efa/weft/internal/providers/awsapi"
+	"github.com/weft-efa/weft/internal/providers/queue"
 	"github.com/weft-efa/weft/internal/snapshot"
 	"github.com/weft-efa/weft/internal/state"
 	"github.com/weft-efa/weft/internal/version"
@@ -93,7 +95,7 @@ func register(ctx context.Context, mgr ctrl.Manager, clients *awsapi.Clients, se
 	publisher, meters := events.NewPublisher(recorder), metrics.New(ctrlmetrics.Registry)
 	waits := backoff.Policy{RetryAfter: settings.RetryAfter}
 	launcher := &launch.Controller{Client: client, Providers: aws, Events: publisher, Metrics: meters, Backoff: waits, Clock: now}
-	for _, c := range []controller{
+	controllers := []controller{
 		launcher,
 		&provisioner.Controller{
 			Client: client, APIReader: reader, Providers: aws, Launcher: launcher, Trigger: trigger, Events: publisher, Metrics: meters, Clock: now,
@@ -113,7 +115,14 @@ func register(ctx context.Context, mgr ctrl.Manager, clients *awsapi.Clients, se
 			Client: client, APIReader: reader, Providers: aws, Metrics: meters, Clock: now,
 			Every: settings.SweepEvery, TemplateTTL: settings.LaunchTemplateKeepFor,
 		},
-	} {
+	}
+	if settings.InterruptionQueue != "" {
+		controllers = append(controllers, &interruption.Controller{
+			Client: client, APIReader: reader, Queue: queue.New(clients, settings.InterruptionQueue), Instances: aws.Instances,
+			Metrics: meters, Clock: now,
+		})
+	}
+	for _, c := range controllers {
 		if err := c.Register(mgr); err != nil {
 			return fmt.Errorf("setting up %T: %w", c, err)
 		}

@@ -25,7 +25,7 @@ const release = "weft"
 func chartValues() []string {
 	return []string{
 		"clusterName=" + ClusterName,
-		"interruptionQueue=",
+		"interruptionQueue=" + ClusterName,
 		"defaultPool.enabled=true",
 		"defaultPool.instanceProfile=" + ClusterName + "-node",
 	}

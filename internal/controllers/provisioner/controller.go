@@ -17,7 +17,6 @@ import (
 	"github.com/weft-efa/weft/internal/events"
 	"github.com/weft-efa/weft/internal/kube"
 	"github.com/weft-efa/weft/internal/metrics"
-	"github.com/weft-efa/weft/internal/planner"
 	"github.com/weft-efa/weft/internal/providers"
 	"github.com/weft-efa/weft/internal/report"
 	"github.com/weft-efa/weft/internal/snapshot"
@@ -49,6 +48,7 @@ type Controller struct {
 
 	// caughtUp is true while the cache is known to hold every launch and claim that was stored.
 	caughtUp bool
+	shunned  disruption.Shunned
 }
 
 // Reconcile runs one round.
@@ -72,7 +72,8 @@ func (c *Controller) round(ctx context.Context, wake *alarm.Alarm) error {
 	c.Batch.hold(view, wake)
 
 	started := c.Clock.Now()
-	plan := planner.Make(&view.Snapshot)
+	c.shunned.Observe(view.Cluster.Hosts, wake.Now())
+	plan := c.shunned.Plan(view.Snapshot)
 	c.Metrics.PlanDuration.Observe(c.Clock.Since(started).Seconds())
 
 	// Launches go first, since everything else can wait a moment and a job cannot.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
@@ -16,9 +17,10 @@ import (
 const (
 	maxMessages = 10
 	waitSeconds = 20
-	// hiddenSeconds lets a message that was not handled come back well within a spot warning's two minutes.
-	hiddenSeconds = 20
 )
+
+// HiddenFor lets a message that was not handled come back well within a spot warning's two minutes.
+const HiddenFor = 20 * time.Second
 
 // Message is one message. It comes again unless it is deleted.
 type Message struct {
@@ -49,7 +51,7 @@ func (q *Queue) Receive(ctx context.Context) ([]Message, error) {
 		return nil, err
 	}
 	out, err := q.sqs.ReceiveMessage(ctx, &sqs.ReceiveMessageInput{
-		QueueUrl: url, MaxNumberOfMessages: maxMessages, WaitTimeSeconds: waitSeconds, VisibilityTimeout: hiddenSeconds,
+		QueueUrl: url, MaxNumberOfMessages: maxMessages, WaitTimeSeconds: waitSeconds, VisibilityTimeout: int32(HiddenFor / time.Second),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("receiving from queue %s: %w", q.name, err)
