@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,6 +32,10 @@ func newManager(restConfig *rest.Config, settings *Settings) (ctrl.Manager, erro
 	scheme, err := kube.Scheme()
 	if err != nil {
 		return nil, err
+	}
+	if settings.LeaderElection {
+		restConfig = rest.CopyConfig(restConfig)
+		restConfig.Wrap((&fence{clock: clock.RealClock{}, lease: settings.LeaseDuration}).wrap)
 	}
 	mgr, err := ctrl.NewManager(restConfig, ctrl.Options{
 		Scheme: scheme,

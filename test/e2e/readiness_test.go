@@ -173,6 +173,6 @@ func TestLaunchAvoidsASubnetThatIsTooSmall(t *testing.T) {
 
 	pinned := h.Gang("pinned", 4, h.WholeNode, h.InZone("us-east-1a"))
 	env.Create(pinned)
-	env.WaitForEvent(pinned, "subnet", "addresses")
+	env.WaitForEvent(pinned, "SubnetFull", "4 free", "subnetSelectorTerms")
 	env.BuysNoMore(4)
 }

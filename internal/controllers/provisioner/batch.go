@@ -3,6 +3,7 @@ package provisioner
 import (
 	"time"
 
+	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/weft-efa/weft/internal/alarm"
@@ -45,7 +46,7 @@ func (b *Batch) hold(view *snapshot.View, wake *alarm.Alarm) {
 	if len(gathering) == 0 {
 		return
 	}
-	if wake.Due(b.last.Add(b.Idle)) || wake.Due(b.first.Add(b.Max)) {
+	if wake.Due(lo.Earliest(b.last.Add(b.Idle), b.first.Add(b.Max))) {
 		for uid := range gathering {
 			planned[uid] = true
 		}
