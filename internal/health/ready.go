@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/weft-efa/weft/internal/condition"
@@ -29,7 +30,8 @@ const (
 const taintUninitialized = "node.cloudprovider.kubernetes.io/uninitialized"
 
 // Check judges a claim's node: Ready, startup taints gone, every EFA, and the accelerators that its pods need.
-func Check(claim *v1beta1.EFANodeClaim, node *corev1.Node) condition.Verdict {
+// The slices are the node's, and matter only if the claim uses DRA.
+func Check(claim *v1beta1.EFANodeClaim, node *corev1.Node, published ...*resourcev1.ResourceSlice) condition.Verdict {
 	if !NodeReady(node) {
 		return condition.False(ReasonNotReady, "the node is not Ready")
 	}
@@ -47,9 +49,12 @@ func Check(claim *v1beta1.EFANodeClaim, node *corev1.Node) condition.Verdict {
 			}
 		}
 	}
-	efas := node.Status.Allocatable[v1beta1.ResourceEFA]
-	if efas.Value() < int64(claim.Spec.EFAs) {
-		return condition.False(ReasonMissingEFAs, fmt.Sprintf("the node shows %d of %d EFAs", efas.Value(), claim.Spec.EFAs))
+	efas, where := node.Status.Allocatable.Name(v1beta1.ResourceEFA, resource.DecimalSI).Value(), "the node shows"
+	if UsesDRA(claim) {
+		efas, where = publishedEFAs(node, published), "the node's ResourceSlices show"
+	}
+	if efas < int64(claim.Spec.EFAs) {
+		return condition.False(ReasonMissingEFAs, fmt.Sprintf("%s %d of %d EFAs", where, efas, claim.Spec.EFAs))
 	}
 	for _, name := range slices.Sorted(maps.Keys(claim.Spec.Devices)) {
 		want, have := claim.Spec.Devices[name], node.Status.Allocatable.Name(name, resource.DecimalSI)

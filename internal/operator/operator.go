@@ -24,6 +24,7 @@ import (
 	"github.com/weft-efa/weft/internal/controllers/nodeclass"
 	"github.com/weft-efa/weft/internal/controllers/nodepool"
 	"github.com/weft-efa/weft/internal/controllers/provisioner"
+	"github.com/weft-efa/weft/internal/controllers/rival"
 	"github.com/weft-efa/weft/internal/controllers/sweep"
 	"github.com/weft-efa/weft/internal/disruption"
 	"github.com/weft-efa/weft/internal/events"
@@ -107,10 +108,11 @@ func register(ctx context.Context, mgr ctrl.Manager, clients *awsapi.Clients, se
 			Batch:      provisioner.Batch{Idle: settings.BatchIdle, Max: settings.BatchMax},
 		},
 		&nodeclaim.Controller{
-			Client: client, APIReader: reader, Instances: aws.Instances, Owners: workloads, Events: publisher, Metrics: meters, Clock: now,
+			Client: client, APIReader: reader, APIs: apis, Instances: aws.Instances, Owners: workloads, Events: publisher, Metrics: meters, Clock: now,
 		},
 		&nodeclass.Controller{Client: client, Providers: aws, Recorder: recorder, Clock: now, RefreshEvery: settings.ClassRefreshEvery},
 		&nodepool.Controller{Client: client, Events: publisher, Clock: now},
+		&rival.Controller{Client: client, Events: publisher, Registerer: ctrlmetrics.Registry},
 		&sweep.Controller{
 			Client: client, APIReader: reader, Providers: aws, Metrics: meters, Clock: now,
 			Every: settings.SweepEvery, TemplateTTL: settings.LaunchTemplateKeepFor,

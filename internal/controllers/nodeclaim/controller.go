@@ -8,6 +8,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -40,6 +41,7 @@ type Controller struct {
 	Client client.Client
 	// APIReader reads past the cache, before a step that cannot be undone.
 	APIReader client.Reader
+	APIs      state.APIs
 	Instances *instance.Provider
 	Owners    demand.Owners
 	Events    *events.Publisher
@@ -60,7 +62,15 @@ type subject struct {
 // Register adds the controller to a manager.
 func (c *Controller) Register(mgr ctrl.Manager) error {
 	changedSpec := builder.WithPredicates(predicate.GenerationChangedPredicate{})
-	return ctrl.NewControllerManagedBy(mgr).
+	b := ctrl.NewControllerManagedBy(mgr)
+	if c.APIs.DRA {
+		err := mgr.GetFieldIndexer().IndexField(context.Background(), &resourcev1.ResourceSlice{}, resourcev1.ResourceSliceSelectorNodeName, sliceNode)
+		if err != nil {
+			return err
+		}
+		b = b.Watches(&resourcev1.ResourceSlice{}, kube.EnqueueAfter(0, c.claimOfSlice))
+	}
+	return b.
 		Named("nodeclaim").
 		For(&v1beta1.EFANodeClaim{}).
 		Watches(&corev1.Node{}, kube.EnqueueAfter(0, state.InstanceID)).
@@ -75,8 +85,12 @@ func (c *Controller) claimOfDaemon(pod *corev1.Pod) string {
 	if pod.Spec.NodeName == "" || !demand.IsDaemon(pod) {
 		return ""
 	}
+	return c.claimOfNode(pod.Spec.NodeName)
+}
+
+func (c *Controller) claimOfNode(name string) string {
 	node := &corev1.Node{}
-	err := c.Client.Get(context.Background(), client.ObjectKey{Name: pod.Spec.NodeName}, node,
+	err := c.Client.Get(context.Background(), client.ObjectKey{Name: name}, node,
 		client.UnsafeDisableDeepCopy, client.DisableReadYourWritesConsistency)
 	if err != nil || node.Labels[v1beta1.LabelPool] == "" {
 		return ""

@@ -27,8 +27,12 @@ func (c *Controller) serve(ctx context.Context, s *subject) error {
 			return err
 		}
 	}
-	ready := health.Check(s.Claim, s.Node)
-	err := c.patchStatus(ctx, s, func(status *v1beta1.EFANodeClaimStatus) {
+	published, err := c.slicesOf(ctx, s)
+	if err != nil {
+		return err
+	}
+	ready := health.Check(s.Claim, s.Node, published...)
+	err = c.patchStatus(ctx, s, func(status *v1beta1.EFANodeClaimStatus) {
 		status.NodeName = s.Node.Name
 		condition.Set(&status.Conditions, v1beta1.ConditionRegistered, condition.True("Registered", ""), s.wake.Now())
 		condition.Set(&status.Conditions, v1beta1.ConditionReady, ready, s.wake.Now())

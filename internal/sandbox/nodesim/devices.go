@@ -19,6 +19,7 @@ const (
 	efaPlugin
 	nvidiaPlugin
 	neuronPlugin
+	draDriver
 )
 
 // devices are the resources that device plugins add to a node.
@@ -35,6 +36,8 @@ func pluginOf(pod *corev1.Pod) plugin {
 			return nvidiaPlugin
 		case strings.Contains(image, "neuron-device-plugin"):
 			return neuronPlugin
+		case strings.Contains(image, "dranet"):
+			return draDriver
 		}
 	}
 	return noPlugin

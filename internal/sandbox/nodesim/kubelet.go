@@ -34,6 +34,8 @@ type kubelet struct {
 	ready      corev1.ConditionStatus
 	readySince time.Time
 	devices    devices
+	// published counts the devices in the node's ResourceSlice.
+	published int
 }
 
 func (k *kubelet) sync(ctx context.Context) error {
@@ -55,7 +57,7 @@ func (k *kubelet) sync(ctx context.Context) error {
 	}
 	var podErr error
 	if readiness(k.instance) == corev1.ConditionTrue {
-		podErr = k.syncPods(ctx, node, pods)
+		podErr = errors.Join(k.syncPods(ctx, node, pods), k.publish(ctx, node))
 	}
 	if err := k.report(ctx); err != nil {
 		return err

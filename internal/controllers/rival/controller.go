@@ -1,0 +1,93 @@
+// Package rival warns of Karpenter NodePools that could buy nodes for the same pods as Weft.
+package rival
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"k8s.io/apimachinery/pkg/api/meta"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/weft-efa/weft/internal/events"
+	"github.com/weft-efa/weft/internal/kube"
+	"github.com/weft-efa/weft/internal/optional"
+	"github.com/weft-efa/weft/internal/rival"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+const (
+	// everything is the one key: each look covers all pools of both kinds.
+	everything = "cluster"
+	// lookEvery sends warnings again before the API server forgets them.
+	lookEvery = time.Minute
+	// gatherFor merges changes. Karpenter rewrites a NodePool's status with every node.
+	gatherFor = time.Second
+)
+
+// Controller compares Karpenter's pools with Weft's.
+type Controller struct {
+	Client     client.Reader
+	Events     *events.Publisher
+	Registerer prometheus.Registerer
+
+	nodePools *optional.Watch
+	competing prometheus.Gauge
+	queue     atomic.Pointer[kube.Queue]
+}
+
+// Register adds the controller to a manager.
+func (c *Controller) Register(mgr ctrl.Manager) (err error) {
+	c.competing = promauto.With(c.Registerer).NewGauge(prometheus.GaugeOpts{
+		Name: "weft_competing_node_pools", Help: "Karpenter NodePools that could also launch nodes for EFA pods.",
+	})
+	resource, _ := meta.UnsafeGuessKindToResource(rival.NodePoolKind())
+	if c.nodePools, err = optional.New(mgr, resource, c.lookSoon); err != nil {
+		return err
+	}
+	return ctrl.NewControllerManagedBy(mgr).
+		Named("rival").
+		WatchesRawSource(source.Func(func(_ context.Context, queue kube.Queue) error {
+			c.queue.Store(&queue)
+			c.lookSoon()
+			return nil
+		})).
+		Watches(&v1beta1.EFANodePool{}, kube.EnqueueAfter(gatherFor, func(*v1beta1.EFANodePool) string { return everything }),
+			builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Complete(c)
+}
+
+func (c *Controller) lookSoon() {
+	if queue := c.queue.Load(); queue != nil {
+		(*queue).AddAfter(kube.Request(everything), gatherFor)
+	}
+}
+
+// Reconcile warns each of Weft's pools of each NodePool that competes.
+func (c *Controller) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+	pools, err := kube.List[*v1beta1.EFANodePool](ctx, c.Client, &v1beta1.EFANodePoolList{})
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	count := 0
+	for _, nodePool := range c.nodePools.List() {
+		if !rival.Competes(nodePool) {
+			continue
+		}
+		count++
+		message := fmt.Sprintf("Karpenter's NodePool %s could also launch nodes for EFA pods, which would buy them twice; %s", nodePool.GetName(), rival.Fix)
+		for _, pool := range pools {
+			c.Events.Publish(events.Event{Object: events.Pool(pool), Warning: true, Reason: "CompetingNodePool", Message: message})
+		}
+	}
+	c.competing.Set(float64(count))
+	return reconcile.Result{RequeueAfter: lookEvery}, nil
+}

@@ -1,0 +1,123 @@
+// Package optional watches a resource that Weft can run without. It may be missing, come and go, or be forbidden, any
+// of which would stop the manager's own cache.
+package optional
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/dynamic/dynamicinformer"
+	"k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+)
+
+const (
+	// retryEvery is how often a resource that was missing or forbidden is asked for again.
+	retryEvery = 5 * time.Second
+	// patience is how long the first list may fail in other ways before the resource counts as empty.
+	patience = 30 * time.Second
+)
+
+// Watch keeps the objects of one resource. It is safe for concurrent use.
+type Watch struct {
+	client   dynamic.Interface
+	resource schema.GroupVersionResource
+	onChange func()
+	log      logr.Logger
+
+	// store is nil while the resource cannot be read.
+	store   atomic.Pointer[cache.Store]
+	settled atomic.Bool
+}
+
+// New returns a watch that runs with the manager, leader or not. It calls onChange whenever its answers may have changed.
+func New(mgr manager.Manager, resource schema.GroupVersionResource, onChange func()) (*Watch, error) {
+	client, err := dynamic.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return nil, fmt.Errorf("creating a client for %s: %w", resource.Resource, err)
+	}
+	w := &Watch{client: client, resource: resource, onChange: onChange, log: mgr.GetLogger().WithValues("resource", resource.GroupResource().String())}
+	return w, mgr.Add(w)
+}
+
+// Settled reports whether the first attempt to read the resource has ended. Until then an empty list means nothing.
+func (w *Watch) Settled() bool { return w.settled.Load() }
+
+// List returns the objects, which must not be changed. There are none while the resource cannot be read.
+func (w *Watch) List() []*unstructured.Unstructured {
+	store := w.store.Load()
+	if store == nil {
+		return nil
+	}
+	var objects []*unstructured.Unstructured
+	for _, item := range (*store).List() {
+		if object, ok := item.(*unstructured.Unstructured); ok {
+			objects = append(objects, object)
+		}
+	}
+	return objects
+}
+
+// NeedLeaderElection is false, so that a new leader starts with a warm cache.
+func (*Watch) NeedLeaderElection() bool { return false }
+
+// Start runs the watch until the context ends. The manager calls it.
+func (w *Watch) Start(ctx context.Context) error {
+	defer time.AfterFunc(patience, w.settle).Stop()
+	var last metav1.StatusReason
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		err := w.run(ctx)
+		if w.store.Swap(nil) != nil || !w.Settled() {
+			last = ""
+			w.settle()
+		}
+		if reason := apierrors.ReasonForError(err); reason != last && ctx.Err() == nil {
+			last = reason
+			w.log.Info("going on without a resource, until it is installed and readable", "cause", err.Error())
+		}
+	}, retryEvery)
+	return nil
+}
+
+func (w *Watch) settle() {
+	w.settled.Store(true)
+	w.onChange()
+}
+
+// run keeps an informer going until the resource is withdrawn or the context ends.
+func (w *Watch) run(ctx context.Context) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	informer := dynamicinformer.NewFilteredDynamicInformer(w.client, w.resource, metav1.NamespaceAll, 0, nil, nil).Informer()
+	err := informer.SetWatchErrorHandlerWithContext(func(ctx context.Context, r *cache.Reflector, err error) {
+		if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+			cancel(err)
+		} else {
+			cache.DefaultWatchErrorHandler(ctx, r, err)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	changed := func(any) { w.onChange() }
+	_, err = informer.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: changed, DeleteFunc: changed, UpdateFunc: func(_, _ any) { w.onChange() }})
+	if err != nil {
+		return err
+	}
+	go informer.RunWithContext(ctx)
+	if cache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {
+		w.store.Store(new(informer.GetStore()))
+		w.settle()
+	}
+	<-ctx.Done()
+	return context.Cause(ctx)
+}
