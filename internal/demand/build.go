@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/weft-efa/weft/internal/demand/workload"
 )
@@ -19,6 +20,8 @@ type Input struct {
 	Devices Devices
 	// LeavingNodes are the names of the nodes that are being drained or terminated.
 	LeavingNodes map[string]bool
+	// MovingNodes are the names of the nodes whose loose pods need room elsewhere, if their owners will recreate them.
+	MovingNodes map[string]bool
 
 	// Submitted are workloads to plan as if each had just created all its pods, and no node could be found for them.
 	Submitted []*workload.Workload
@@ -77,7 +80,7 @@ func (b *builder) sift() []*corev1.Pod {
 	for _, pod := range b.Pods {
 		m, owned := workload.MembershipOf(pod)
 		group, grouped := workload.GroupOf(pod)
-		if !owned && !grouped && (!unschedulable(pod) || !Wanted(pod)) {
+		if !owned && !grouped && !b.needsRoom(pod) {
 			continue
 		}
 		if !Live(pod) && pod.Status.Phase != corev1.PodSucceeded || IsDaemon(pod) {
@@ -95,6 +98,14 @@ func (b *builder) sift() []*corev1.Pod {
 		}
 	}
 	return kept
+}
+
+func (b *builder) needsRoom(pod *corev1.Pod) bool {
+	return (unschedulable(pod) || b.moving(pod)) && Wanted(pod)
+}
+
+func (b *builder) moving(pod *corev1.Pod) bool {
+	return b.MovingNodes[pod.Spec.NodeName] && metav1.GetControllerOfNoCopy(pod) != nil
 }
 
 func (b *builder) noteWantedGroup(group workload.Key, pod *corev1.Pod) {
@@ -121,7 +132,7 @@ func (b *builder) gather() (units []*unit, ownerless []*corev1.Pod) {
 			}
 			u.pods = append(u.pods, ownedPod{Pod: pod, owner: m.UID, role: m.Role})
 			u.wanted = u.wanted || wanted
-		case grouped, unschedulable(pod) && Wanted(pod):
+		case grouped, b.needsRoom(pod):
 			ownerless = append(ownerless, pod)
 		}
 	}
@@ -140,6 +151,8 @@ func (b *builder) addPod(gang *draft, pod *corev1.Pod) {
 		gang.addPod(pod, b.LeavingNodes[pod.Spec.NodeName])
 	case Live(pod) && unschedulable(pod) && b.devices.ours(pod):
 		b.loose = append(b.loose, member{pod: pod})
+	case Live(pod) && b.moving(pod) && b.devices.ours(pod):
+		b.loose = append(b.loose, member{pod: pod, absent: 1})
 	}
 }
 
@@ -188,7 +201,7 @@ func (b *builder) residents() []Resident {
 	if !b.reads.any {
 		return nil
 	}
-	return slices.DeleteFunc(Residents(b.Pods), func(r Resident) bool { return b.LeavingNodes[r.Node] })
+	return slices.DeleteFunc(Residents(b.Pods), func(r Resident) bool { return b.LeavingNodes[r.Node] || b.MovingNodes[r.Node] })
 }
 
 // Residents returns the live pods that have a node.

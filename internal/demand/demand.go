@@ -65,7 +65,7 @@ type PodSet struct {
 	Priority int32
 	// Pods are those that exist, oldest first.
 	Pods []Pod
-	// Absent counts a gang's members that the owner has yet to create, or will create again because their node is leaving.
+	// Absent counts the pods that their owner has yet to create, or will create again because their node is leaving.
 	Absent int
 	// Companion is true for gang members that neither request EFA nor select a pool, such as a launcher or a Ray head.
 	Companion bool

@@ -158,7 +158,7 @@ func (b *nodeBuilder) state(host *state.Host) planner.NodeState {
 	switch {
 	case host.Leaving():
 		return planner.Leaving
-	case host.KeptOut() || host.CordonedByOthers():
+	case host.KeptOut() || host.CordonedByOthers() || host.Is(v1beta1.ConditionConsolidating):
 		return planner.Unusable
 	case host.Is(v1beta1.ConditionReady):
 		return planner.Ready

@@ -40,17 +40,8 @@ func (r *Reader) Read(ctx context.Context, clock *alarm.Alarm) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	leaving := map[string]bool{}
-	for _, host := range cluster.Hosts {
-		if host.Node != nil && host.Doomed() {
-			leaving[host.Node.Name] = true
-		}
-	}
 	return Build(Input{
-		Cluster: cluster,
-		Demand: demand.Build(demand.Input{
-			Pods: cluster.Pods, Owners: r.Owners, Volumes: cluster.Volumes, Devices: cluster.Devices, LeavingNodes: leaving,
-		}),
+		Cluster: cluster, Demand: demand.Build(demandInput(cluster, r.Owners)),
 		Owners: r.Owners, Pools: r.pools(ctx, cluster, clock), Backoff: r.Backoff, RepairAfter: r.RepairAfter, Clock: clock,
 	}), nil
 }

@@ -33,6 +33,7 @@ type Input struct {
 type View struct {
 	planner.Snapshot
 	Cluster *state.Cluster
+	Owners  demand.Owners
 	// Hosts has the claim behind each node, by ID. A Requested node has none.
 	Hosts map[string]*state.Host
 	// Unbound has the pods that have no node.
@@ -56,6 +57,7 @@ func Build(in Input) *View {
 			NamespaceLabels: make(map[string]map[string]string, len(in.Cluster.Namespaces)),
 		},
 		Cluster: in.Cluster,
+		Owners:  in.Owners,
 		Hosts:   make(map[string]*state.Host, len(in.Cluster.Hosts)),
 		Unbound: map[types.UID]*corev1.Pod{},
 	}

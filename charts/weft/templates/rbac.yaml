@@ -48,6 +48,17 @@ rules:
     resources: [podgroups]
     verbs: [get, list, watch]
 
+  # What may forbid moving a pod: its budget, or an annotation on its owner.
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, list, watch]
+  - apiGroups: [apps]
+    resources: [deployments, replicasets]
+    verbs: [get, list, watch]
+  - apiGroups: [batch]
+    resources: [cronjobs]
+    verbs: [get, list, watch]
+
   # To warn of a Karpenter pool that could buy for the same pods.
   - apiGroups: [karpenter.sh]
     resources: [nodepools]

@@ -20,6 +20,9 @@ import (
 // RunForAnnotation holds a duration after which a pod succeeds. Without it, a pod runs until it is deleted.
 const RunForAnnotation = "sandbox.weft.sh/run-for"
 
+// slowStopAnnotation makes a pod that is deleted take all of its grace period.
+const slowStopAnnotation = "sandbox.weft.sh/slow-stop"
+
 // admission is a pod that holds resources on the node.
 type admission struct {
 	requests corev1.ResourceList
@@ -58,6 +61,7 @@ func (k *kubelet) syncPods(ctx context.Context, node *corev1.Node, pods []*corev
 	for _, pod := range pods {
 		var err error
 		switch {
+		case pod.DeletionTimestamp != nil && pod.Annotations[slowStopAnnotation] == "true" && !k.due(pod.DeletionTimestamp.Time):
 		case pod.DeletionTimestamp != nil:
 			err = k.remove(ctx, pod)
 		case finished(pod):

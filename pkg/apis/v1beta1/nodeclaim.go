@@ -83,6 +83,8 @@ const (
 	ConditionIdle = "Idle"
 	// ConditionDrifted is true when the node is out of date or expired. It takes no new work, and goes once it is idle.
 	ConditionDrifted = "Drifted"
+	// ConditionConsolidating is true while cheaper room is being made ready for the node's pods.
+	ConditionConsolidating = "Consolidating"
 	// ConditionDisrupted is true when the node is being removed. Its reason says why.
 	ConditionDisrupted = "Disrupted"
 	// ConditionDrained is false while pods hold up the node's removal, and true once its instance may be terminated.
@@ -97,7 +99,7 @@ type EFANodeClaimStatus struct {
 	DrainDeadline *metav1.Time `json:"drainDeadline,omitempty"`
 	// MaintenanceAt is when AWS will stop or reboot the instance, if it has said so.
 	MaintenanceAt *metav1.Time `json:"maintenanceAt,omitempty"`
-	// Conditions are Registered, Initialized, Ready, Impaired, Idle, Drifted, Disrupted and Drained.
+	// Conditions are Registered, Initialized, Ready, Impaired, Idle, Drifted, Consolidating, Disrupted and Drained.
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`

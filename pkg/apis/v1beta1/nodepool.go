@@ -233,6 +233,8 @@ type Budget struct {
 const (
 	// ConditionNodesHealthy is false while the pool's new nodes keep failing to join or to show their devices.
 	ConditionNodesHealthy = "NodesHealthy"
+	// ConditionBudgetsValid is false while a budget's schedule cannot be read. That budget then always applies.
+	ConditionBudgetsValid = "BudgetsValid"
 )
 
 // EFANodePoolStatus is what a pool holds now.
@@ -246,7 +248,7 @@ type EFANodePoolStatus struct {
 	HourlyCost string `json:"hourlyCost,omitempty"`
 	// Resources is their summed capacity.
 	Resources corev1.ResourceList `json:"resources,omitempty"`
-	// Conditions are Ready and NodesHealthy.
+	// Conditions are Ready, NodesHealthy and BudgetsValid.
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`

@@ -402,7 +402,7 @@ spec:
             description: EFANodePoolStatus is what a pool holds now.
             properties:
               conditions:
-                description: Conditions are Ready and NodesHealthy.
+                description: Conditions are Ready, NodesHealthy and BudgetsValid.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
