@@ -29,10 +29,11 @@ sources() {
     lws) echo - operators sigs.k8s.io/lws/cmd ;;
     mpi-operator) echo - operators github.com/kubeflow/mpi-operator/cmd/mpi-operator ;;
     kueue) echo - kueue sigs.k8s.io/kueue/cmd/kueue ;;
-    prometheus | promtool) echo prometheus=2.34.0 ;;
+    prometheus) echo prometheus=2.34.0 ;;
+    promtool) echo - ;; # conda-forge's prometheus lacks it; Debian's and Homebrew's have it
     tofu) echo opentofu=1.11.5 ;;
     terraform-provider-aws) echo terraform-provider-aws=6.46.0 ;;
-    cfn-lint) echo cfn-lint=1.47.1 ;;
+    cfn-lint) echo - ;; # conda-forge's 1.46 and 1.47 do not start
     moto_server) echo moto=5.1.22 ;;
     *) echo "$0: unknown program '$1'" >&2 && return 2 ;;
   esac
@@ -44,7 +45,7 @@ conda_tool() {
 }
 
 from_conda() {
-  local name=$1 spec=$2 conda log
+  local name=$1 spec=$2 conda log program
   local prefix=$cache/conda/${spec/=/-}
   [[ $spec != - ]] && conda=$(conda_tool) || return 1
   if [[ ! -e $prefix/.complete ]]; then
@@ -56,7 +57,11 @@ from_conda() {
     fi
     touch "$prefix/.complete"
   fi
-  [[ -x $prefix/bin/$name ]] && ln -sf "$prefix/bin/$name" "$bin/$name"
+  # A Terraform provider is under plugins/, and has its version in its name.
+  for program in "$prefix/bin/$name" "$prefix"/plugins/*/*/*/*/*/"$name"_v*; do
+    [[ -x $program ]] && ln -sf "$program" "$bin/$name" && return
+  done
+  return 1
 }
 
 # version_flags MODULE prints the linker flags without which a program reports v0.0.0.
@@ -91,7 +96,7 @@ from_go() {
 
 from_path() {
   local program
-  program=$(command -v "$1") || { echo "$0: put $1 on the PATH, or micromamba, which can install it" >&2 && return 1; }
+  program=$(command -v "$1") || { echo "$0: $1 is not on the PATH; install it first" >&2 && return 1; }
   ln -sf "$program" "$bin/$1"
 }
 
