@@ -14,6 +14,8 @@ type bidder struct {
 	needs   []*need
 	// partial settles for some of the pods.
 	partial bool
+	// lean takes the fewest nodes for each need before the cheapest, to leave the next some room under a limit.
+	lean bool
 
 	// misses are the offers that were blocked. They are collected only to explain a failure.
 	misses    []miss
@@ -43,7 +45,17 @@ func (p *planner) newBidder(g *gang) *bidder {
 			b.needs = append(b.needs, b.newNeed(r))
 		}
 	}
+	if len(b.needs) == 0 {
+		for _, w := range stillWaiting(g.needs()) {
+			b.needs = append(b.needs, b.companionNeed(w, g.hostLike(w)))
+		}
+	}
 	return b
+}
+
+// companionNeed asks for further nodes like one that the gang has.
+func (b *bidder) companionNeed(w *want, like *host) *need {
+	return b.newNeed(&role{wants: []*want{w}, typeName: like.typeName, bookingID: b.gang.bookingOn(like)})
 }
 
 func (b *bidder) newNeed(r *role) *need {
@@ -92,7 +104,11 @@ func (b *bidder) win() bool {
 			return true
 		}
 	}
-	return false
+	if b.lean || !b.scarce || len(b.needs) < 2 {
+		return false
+	}
+	b.lean = true
+	return b.win()
 }
 
 // bids returns the possible bids, best first. Existing nodes lead, unless they cost more than the best new ones.
@@ -146,7 +162,7 @@ func (b *bidder) bidAt(s site) *bid {
 	defer b.rollback(b.mark())
 	candidate := &bid{site: s, rank: rank{apart: s.apart}}
 	var taken []*host
-	progress := len(b.needs) == 0
+	progress := false
 	for i, n := range b.needs {
 		c, ok := b.choose(n, &s, taken)
 		if !ok && !b.partial {
@@ -175,6 +191,12 @@ func (b *bidder) bidAt(s site) *bid {
 func (b *bidder) carryOut(won *bid) bool {
 	g := b.gang
 	before := waiting(g.needs())
+	// A node that the gang takes cannot also make room for it.
+	for _, c := range won.choices {
+		for _, h := range c.reused {
+			b.setDeparting(h, false)
+		}
+	}
 	for _, c := range won.choices {
 		if !b.fulfil(c) {
 			return false
@@ -240,7 +262,7 @@ func (b *bidder) makeRoomForCompanions(s site) {
 		if like.purchase != nil && !like.purchase.group.New {
 			s.group = like.purchase.group
 		}
-		n := b.newNeed(&role{wants: []*want{w}, typeName: like.typeName, bookingID: g.bookingOn(like)})
+		n := b.companionNeed(w, like)
 		c, ok := b.choose(n, &s, nil)
 		if !ok && s.cohort != nil && s.cohort.fixed == nil {
 			c, ok = b.launchChoice(n, &s, n.offers, w.left)

@@ -23,7 +23,6 @@ func fullBitset(size int) bitset {
 }
 
 func (b bitset) add(i int)      { b[i/64] |= 1 << (i % 64) }
-func (b bitset) remove(i int)   { b[i/64] &^= 1 << (i % 64) }
 func (b bitset) has(i int) bool { return b[i/64]&(1<<(i%64)) != 0 }
 func (b bitset) none() bitset   { return make(bitset, len(b)) }
 

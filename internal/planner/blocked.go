@@ -92,8 +92,9 @@ func (p *planner) explainGang(g *gang) Reason {
 
 // explain says why no bid won.
 func (b *bidder) explain() Reason {
+	bare := len(b.needs) > 0 && b.needs[0].bare
 	for _, w := range stillWaiting(b.gang.needs()) {
-		if w.feasible.empty() || !w.feasible.overlaps(b.elastic) && !b.gang.roles[0].bare {
+		if w.feasible.empty() || !w.feasible.overlaps(b.elastic) && !bare {
 			return b.mismatch(w.profile)
 		}
 	}
@@ -104,16 +105,17 @@ func (b *bidder) explain() Reason {
 			b.misses = nil
 			b.carryOut(candidate)
 			b.rollback(mark)
-			if len(b.misses) == 0 {
+			if b.broken != nil || len(b.misses) == 0 {
 				return b.brokenRule(b.broken)
 			}
 			break
 		}
 	}
-	// A need that was served at some site is not what holds the gang up, if another never was.
-	for _, n := range slices.Backward(b.needs) {
-		if misses := slices.DeleteFunc(slices.Clone(b.misses), func(m miss) bool { return m.need != n }); len(misses) > 0 && !b.servable(n) {
-			return b.explainMisses(misses)
+	// A need that some site can serve is not what holds the gang up.
+	for _, n := range b.needs {
+		other := func(m miss) bool { return m.need != n }
+		if slices.ContainsFunc(b.misses, other) && b.servable(n) {
+			b.misses = slices.DeleteFunc(b.misses, func(m miss) bool { return m.need == n })
 		}
 	}
 	switch {
@@ -158,7 +160,7 @@ func (p *planner) explainMisses(misses []miss) Reason {
 		return cmp.Or(cmp.Compare(b.offer.pool.Spec.Weight, a.offer.pool.Spec.Weight),
 			compareFlags(a.code == CodePlacementGroup, b.code == CodePlacementGroup),
 			compareFlags(a.offer.Reservation != nil, b.offer.Reservation != nil),
-			cmp.Compare(a.offer.price*float64(a.needed), b.offer.price*float64(b.needed)), cmp.Compare(a.offer.index, b.offer.index))
+			cmp.Compare(a.offer.listPrice()*float64(a.needed), b.offer.listPrice()*float64(b.needed)), cmp.Compare(a.offer.index, b.offer.index))
 	})
 	var zones, others []string
 	var unavailable *offer

@@ -99,6 +99,9 @@ func (b *bidder) launchChoice(n *need, s *site, offers bitset, pods int) (best c
 		}
 		each, nodes := b.nodesFor(n, o, pods)
 		hope := rank{liking: n.profile().liking(o), weight: int(o.pool.Spec.Weight), launches: 1, price: o.price * float64(nodes)}
+		if b.lean {
+			hope.bulk = nodes
+		}
 		if o.Reservation == nil {
 			hope.cost = o.floor * float64(nodes)
 		}
@@ -106,7 +109,7 @@ func (b *bidder) launchChoice(n *need, s *site, offers bitset, pods int) (best c
 			continue
 		}
 		if c, ok := b.source(n, s, o, offers, nodes); ok {
-			c.liking, c.weight, c.short = hope.liking, hope.weight, max(pods-c.nodes()*each, 0)
+			c.liking, c.weight, c.bulk, c.short = hope.liking, hope.weight, hope.bulk, max(pods-c.nodes()*each, 0)
 			if !found || c.compare(best.rank) < 0 {
 				best, found = c, true
 			}
@@ -119,7 +122,8 @@ func (b *bidder) launchChoice(n *need, s *site, offers bitset, pods int) (best c
 func (b *bidder) nodesFor(n *need, o *offer, pods int) (each, nodes int) {
 	each = min(n.profile().perNode(b.kindOf(o)), n.hostCap)
 	nodes = divideUp(pods, each)
-	if len(b.gang.companions) == 0 || n != b.lastNeed() {
+	// The companions' room is priced with the last need, which has the smallest pods.
+	if len(b.gang.companions) == 0 || n.wants[0].set.Companion || n != b.needs[len(b.needs)-1] {
 		return each, nodes
 	}
 	further := b.companionNodes(b.gang, n.role, o, pods, each)
@@ -127,14 +131,6 @@ func (b *bidder) nodesFor(n *need, o *offer, pods int) (each, nodes int) {
 		return each, 0
 	}
 	return each, nodes + further
-}
-
-// lastNeed is the smallest, which the companions' room is priced with.
-func (b *bidder) lastNeed() *need {
-	if len(b.needs) == 0 {
-		return nil
-	}
-	return b.needs[len(b.needs)-1]
 }
 
 func (c *choice) nodes() int {

@@ -29,8 +29,9 @@ func (p *planner) finish() *Plan {
 }
 
 // deal adds the fill's pods to a node's list, which has one entry for each set.
-func (f fill) deal(into []Fill) []Fill {
+func (f fill) deal(into []Fill, unbooked bool) []Fill {
 	dealt := f.want.deal(f.count - len(f.pinned))
+	dealt.Unbooked = unbooked
 	if len(f.pinned) > 0 {
 		dealt.Pods = slices.Concat(f.pinned, dealt.Pods)
 	}
@@ -63,7 +64,7 @@ func (p *planner) writePlacements(h *host) {
 				placements[i].BookingID = string(h.node.Booking.ID)
 			}
 		}
-		placements[i].Fills = f.deal(placements[i].Fills)
+		placements[i].Fills = f.deal(placements[i].Fills, false)
 	}
 	p.plan.Placements = append(p.plan.Placements, placements...)
 }
@@ -81,7 +82,7 @@ func (p *planner) writeLaunches(b *purchase) {
 		for i, h := range hosts {
 			launch.Nodes[i].BookingID = b.bookingID
 			for _, f := range h.fills {
-				launch.Nodes[i].Fills = f.deal(launch.Nodes[i].Fills)
+				launch.Nodes[i].Fills = f.deal(launch.Nodes[i].Fills, f.want.gang != b.gang)
 			}
 		}
 		p.plan.Launches = append(p.plan.Launches, launch)
@@ -89,7 +90,7 @@ func (p *planner) writeLaunches(b *purchase) {
 }
 
 func (p *planner) writeOutcome(g *gang) {
-	outcome := GangOutcome{Gang: g.Gang, Dissolved: g.dissolved, Zones: g.boundZones, Whole: g.whole()}
+	outcome := GangOutcome{Gang: g.Gang, Dissolved: g.dissolved, Zones: g.boundZones, Whole: g.whole() && !g.Unsized}
 	if g.dissolved {
 		outcome.Whole = waiting(g.members) == 0
 	} else if g.Triggered && !outcome.Whole {

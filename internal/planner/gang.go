@@ -203,7 +203,10 @@ func (p *planner) grow(g *gang) bool {
 func (p *planner) growPartly(g *gang) {
 	b := p.newBidder(g)
 	b.partial = true
-	b.win()
+	// A fixed group's nodes come with no launch, so the rest may still get one.
+	if b.win() && len(g.purchases) == 0 && !g.whole() {
+		p.growPartly(g)
+	}
 }
 
 func (p *planner) gangAwaitsRoom(g *gang) bool {
@@ -247,12 +250,15 @@ func (h *host) expendable() bool {
 
 // shedStrays gives up the nodes that a gang cannot use because its members are bound elsewhere.
 func (p *planner) shedStrays(g *gang) {
-	if g.dissolved || g.requested || len(g.boundZones) == 0 {
+	if g.dissolved || g.requested {
 		return
 	}
 	for _, h := range g.own {
 		switch {
 		case !h.expendable():
+		case g.Unsized:
+			h.closed = true // It may have members yet to show.
+		case len(g.boundZones) == 0:
 		case len(g.boundZones) > 1:
 			p.surrender(h, SurrenderSplit, fmt.Sprintf("gang %s is split over %s, and does not use this node", g.Name, listed(g.boundZones)))
 		case h.zone != g.zone && !g.started:

@@ -28,7 +28,7 @@ type host struct {
 	// name is unique, and is the host's domain for pod affinity and spread.
 	name string
 
-	// vacant is its room before this plan's pods, and free after. Neither changes in place once planning has begun.
+	// vacant is its room before this plan's pods, and free after. Hosts share them, so a change takes a copy.
 	vacant, free vector
 	ports        []demand.HostPort
 	fills        []fill

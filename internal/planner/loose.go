@@ -45,13 +45,13 @@ func (p *planner) settleLoose() {
 		p.pin(w, byBooking)
 		byKey[w.set.Key] = append(byKey[w.set.Key], w)
 	}
+	hosts = slices.DeleteFunc(hosts, func(h *host) bool { return h.node.Booking.Gang != nil })
 	// A node that is on its way has all its pods still to come. The record of one that is ready may be stale.
-	slices.SortStableFunc(hosts, func(a, b *host) int { return cmp.Or(compareFlags(a.busy(), b.busy()), readyFirst(b, a)) })
+	slices.SortStableFunc(hosts, func(a, b *host) int {
+		return cmp.Or(compareFlags(a.busy(), b.busy()), readyFirst(b, a))
+	})
 	for _, paused := range []bool{false, true} {
 		for _, h := range hosts {
-			if h.node.Booking.Gang != nil {
-				continue
-			}
 			for _, recorded := range h.node.Booking.Pods {
 				wants := slices.DeleteFunc(slices.Clone(byKey[recorded.Shape]), func(w *want) bool { return w.paused != paused })
 				p.refill(h, recorded.Shape, int(recorded.Count), wants)

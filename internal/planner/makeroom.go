@@ -31,6 +31,7 @@ func (p *planner) awaitRoom(g *gang, work string, try func() bool) bool {
 			charges = append(charges, charge{c.account, c.amount * float64(nodes)})
 		}
 	}
+	served = served && !slices.ContainsFunc(charges, func(c charge) bool { return c.amount > 0 && p.left(c.account) < 0 })
 	inTheWay := p.inTheWay(idle, charges)
 	reused := slices.DeleteFunc(unused, func(h *host) bool { return len(h.fills) == 0 })
 	p.patient = false

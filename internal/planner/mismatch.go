@@ -73,12 +73,15 @@ func (f *funnel) narrow(within bitset) bool {
 func (f *funnel) first() *offer {
 	var best *offer
 	for i := range f.left.all() {
-		if o := &f.offers[i]; best == nil || o.pool == best.pool && o.price < best.price {
+		if o := &f.offers[i]; best == nil || o.pool == best.pool && o.listPrice() < best.listPrice() {
 			best = o
 		}
 	}
 	return best
 }
+
+// listPrice is the type's on-demand price, which keeps a reason from changing with the spot market.
+func (o *offer) listPrice() float64 { return cmp.Or(o.model.Type.Price, unknownPrice) }
 
 // stalledPool returns a pool that cannot launch now, and that the pod could otherwise use for all that is known.
 func (f *funnel) stalledPool() *pool {

@@ -28,6 +28,9 @@ type Fill struct {
 	// Pods and Absent are its share of the set's.
 	Pods   []demand.Pod
 	Absent int
+	// Unbooked is true for a gang's pods on a fixed group's new node. The launch is not the gang's, so it does not
+	// record them: a later plan books the node for the gang.
+	Unbooked bool
 }
 
 // Count is the number of pods in the fill.
@@ -133,7 +136,9 @@ func (l *Launch) HourlyCost() float64 { return l.Offering.Price * float64(len(l.
 func Pods(fills []Fill) []v1beta1.PlannedPods {
 	var planned []v1beta1.PlannedPods
 	for _, f := range fills {
-		planned = append(planned, v1beta1.PlannedPods{Shape: f.Set.Key, Count: int32(f.Count())})
+		if !f.Unbooked {
+			planned = append(planned, v1beta1.PlannedPods{Shape: f.Set.Key, Count: int32(f.Count())})
+		}
 	}
 	return planned
 }

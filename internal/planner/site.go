@@ -98,7 +98,7 @@ func mainGroup(hosts []*host) string {
 // cohortSite returns the site at which the gang would take a cohort's nodes, unless it cannot go with them.
 func (b *bidder) cohortSite(c *cohort) (site, bool) {
 	s := site{zone: c.zone, spot: c.spot, group: Group{Name: c.group}, cohort: c}
-	if !matches(b.gang.zone, c.zone) || !slices.ContainsFunc(c.hosts, (*host).openToGangs) {
+	if !matches(b.gang.zone, c.zone) || !slices.ContainsFunc(c.hosts, b.couldUse) {
 		return s, false
 	}
 	if len(b.anchors) == 0 {
@@ -108,6 +108,10 @@ func (b *bidder) cohortSite(c *cohort) (site, bool) {
 		s.group, s.apart = Group{}, true
 	}
 	return s, c.spot == (b.anchors[0].capacityType == v1beta1.CapacitySpot)
+}
+
+func (b *bidder) couldUse(h *host) bool {
+	return h.openToGangs() && slices.ContainsFunc(b.needs, func(n *need) bool { return b.space(n.profile(), h) > 0 })
 }
 
 func (p *pool) requiresGroup() bool {
@@ -141,7 +145,9 @@ func (s *site) admits(h *host) bool {
 // rank orders the ways to serve a role or a gang.
 type rank struct {
 	// short counts the pods left without room, which only a gang of no stated size puts up with.
-	short          int
+	short int
+	// bulk counts the nodes, where few matter more than cheap.
+	bulk           int
 	liking, weight int
 	// cost leaves out what is paid for already, and ignores how spot prices differ between zones. price does neither.
 	cost, price float64
@@ -151,7 +157,8 @@ type rank struct {
 
 func (r rank) compare(other rank) int {
 	return cmp.Or(
-		cmp.Compare(r.short, other.short), cmp.Compare(other.liking, r.liking), cmp.Compare(other.weight, r.weight),
+		cmp.Compare(r.short, other.short), cmp.Compare(r.bulk, other.bulk),
+		cmp.Compare(other.liking, r.liking), cmp.Compare(other.weight, r.weight),
 		compareCosts(r.cost, other.cost), compareFlags(r.apart, other.apart), compareCosts(r.price, other.price),
 		cmp.Compare(r.launches, other.launches))
 }
