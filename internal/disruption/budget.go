@@ -22,7 +22,7 @@ const defaultBudgetPercent = 10
 type Budgets struct {
 	cluster *state.Cluster
 	clock   *alarm.Alarm
-	// total counts each pool's nodes, and out those that are leaving or, in a fixed group, missing.
+	// total counts each pool's nodes, and out those that are leaving, being consolidated or, in a fixed group, missing.
 	total, out map[string]int
 }
 
@@ -33,7 +33,7 @@ func NewBudgets(cluster *state.Cluster, clock *alarm.Alarm) *Budgets {
 	for _, host := range cluster.Hosts {
 		pool := host.Claim.Spec.Pool
 		b.total[pool]++
-		if host.Leaving() {
+		if host.Leaving() || host.Is(v1beta1.ConditionConsolidating) {
 			b.out[pool]++
 		} else if host.Is(v1beta1.ConditionInitialized) {
 			serving[pool]++
@@ -50,6 +50,11 @@ func NewBudgets(cluster *state.Cluster, clock *alarm.Alarm) *Budgets {
 
 // Left is how many more of a pool's nodes may be removed for a reason.
 func (b *Budgets) Left(pool string, reason v1beta1.DisruptionReason) int {
+	return max(b.Allowed(pool, reason)-b.out[pool], 0)
+}
+
+// Allowed is how many of a pool's nodes may be out at once for a reason.
+func (b *Budgets) Allowed(pool string, reason v1beta1.DisruptionReason) int {
 	spec := b.cluster.PoolSpec(pool)
 	allowed := math.MaxInt
 	if len(spec.Disruption.Budgets) == 0 && (reason == v1beta1.DisruptionUnderutilized || spec.Replicas != nil) {
@@ -60,7 +65,7 @@ func (b *Budgets) Left(pool string, reason v1beta1.DisruptionReason) int {
 			allowed = min(allowed, size(budget, b.total[pool]))
 		}
 	}
-	return max(allowed-b.out[pool], 0)
+	return allowed
 }
 
 // Take spends one node of the allowance, if there is any left.

@@ -2,6 +2,7 @@ package disruption
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/weft-efa/weft/internal/alarm"
@@ -12,8 +13,9 @@ import (
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
 )
 
-// annotationKarpenterDoNotDisrupt is honoured so that existing manifests work.
-const annotationKarpenterDoNotDisrupt = "karpenter.sh/do-not-disrupt"
+// successorWait is the least time for which an idle node is kept while pods are being moved, since an evicted pod's
+// successor is no demand until its owner has made it.
+const successorWait = time.Minute
 
 // Policy is the settings that hold for every pool.
 type Policy struct {
@@ -73,6 +75,8 @@ type judge struct {
 	budgets        *Budgets
 	drift          *driftChecker
 	repairsStopped map[string]string
+	// moving is true while some node is being consolidated.
+	moving bool
 }
 
 // Decide judges every node.
@@ -83,6 +87,7 @@ func (p Policy) Decide(view *snapshot.View, plan *planner.Plan, budgets *Budgets
 		surrendered:    map[string]planner.Surrender{},
 		drift:          newDriftChecker(view, clock),
 		repairsStopped: repairsStopped(view.Cluster.Hosts),
+		moving:         slices.ContainsFunc(view.Cluster.Hosts, func(h *state.Host) bool { return h.Is(v1beta1.ConditionConsolidating) }),
 	}
 	for _, placement := range plan.Placements {
 		j.placed[placement.Node.ID] = true
@@ -108,7 +113,7 @@ func (p Policy) Decide(view *snapshot.View, plan *planner.Plan, budgets *Budgets
 }
 
 func (j *judge) judge(node *planner.Node, host *state.Host) Judgement {
-	judgement := Judgement{Host: host, Idle: j.idle(node, host), Drifted: j.drift.check(host)}
+	judgement := Judgement{Host: host, Idle: j.idle(node, host), Drifted: j.drift.check(host, j.placed[node.ID])}
 	judgement.Removal = j.forced(host)
 	if judgement.Removal == nil && !node.Busy && !j.placed[node.ID] && !protected(host) {
 		judgement.Removal = j.unused(node, judgement)
@@ -143,21 +148,20 @@ func (j *judge) unused(node *planner.Node, judgement Judgement) *Removal {
 		return &Removal{Reason: ReasonBindTimeout, Message: fmt.Sprintf("the pods of %s did not bind in time", node.Booking.Gang.Name)}
 	}
 	// Waiting for the condition to be stored makes sure that no plan has counted on the node since.
-	if judgement.Drifted.Holds() && node.Outdated && !node.Reserved && j.budgets.Take(node.Pool, v1beta1.DisruptionDrifted) {
+	if judgement.Drifted.Holds() && node.Outdated && !node.Reserved &&
+		Objection(host, ReasonDrifted, j.view.Owners) == "" && j.budgets.Take(node.Pool, v1beta1.DisruptionDrifted) {
 		return &Removal{Reason: ReasonDrifted, Message: judgement.Drifted.Message}
 	}
 	if !judgement.Idle.Holds() || !host.Is(v1beta1.ConditionIdle) {
 		return nil
 	}
 	idleAfter := j.view.Cluster.PoolSpec(node.Pool).IdleAfter()
+	if j.moving {
+		idleAfter = max(idleAfter, successorWait)
+	}
 	since := condition.Since(host.Claim.Status.Conditions, v1beta1.ConditionIdle)
 	if j.clock.Due(since.Add(idleAfter)) && j.budgets.Take(node.Pool, v1beta1.DisruptionEmpty) {
 		return &Removal{Reason: ReasonEmpty, Message: fmt.Sprintf("idle for %s", idleAfter)}
 	}
 	return nil
-}
-
-func protected(host *state.Host) bool {
-	return host.KeptOut() || (host.Node != nil &&
-		(host.Node.Annotations[v1beta1.AnnotationDoNotDisrupt] == "true" || host.Node.Annotations[annotationKarpenterDoNotDisrupt] == "true"))
 }

@@ -16,6 +16,9 @@ import (
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
 )
 
+// DriftMaintenance is the reason of the Drifted condition of a node with maintenance ahead.
+const DriftMaintenance = "MaintenanceScheduled"
+
 // driftChecker compares nodes with what their pools would launch now.
 type driftChecker struct {
 	view  *snapshot.View
@@ -60,16 +63,18 @@ func describe(pool *planner.Pool) *poolNow {
 	return now
 }
 
-func (d *driftChecker) check(host *state.Host) condition.Verdict {
+// check does not expire a node that is promised to pods, which would only buy them another that expires as well.
+func (d *driftChecker) check(host *state.Host, promised bool) condition.Verdict {
 	claim := host.Claim
 	if at := claim.Status.MaintenanceAt; at != nil {
-		return condition.True("MaintenanceScheduled", maintenanceMessage(at.Time))
+		return condition.True(DriftMaintenance, MaintenanceMessage(at.Time))
 	}
 	if d.view.Cluster.Pools[claim.Spec.Pool] == nil {
 		return condition.True("PoolGone", fmt.Sprintf("there is no EFANodePool %s", claim.Spec.Pool))
 	}
 	expireAfter := d.view.Cluster.PoolSpec(claim.Spec.Pool).Disruption.ExpireAfter.Or(v1beta1.Forever)
-	if host.Is(v1beta1.ConditionInitialized) && d.clock.Due(claim.CreationTimestamp.Add(expireAfter)) {
+	mayExpire := host.Is(v1beta1.ConditionInitialized) && (!promised || host.Is(v1beta1.ConditionDrifted))
+	if mayExpire && d.clock.Due(claim.CreationTimestamp.Add(expireAfter)) {
 		return condition.True("Expired", fmt.Sprintf("the node is older than %s", expireAfter))
 	}
 	pool := d.pools[claim.Spec.Pool]

@@ -21,7 +21,7 @@ const (
 func (j *judge) forced(host *state.Host) *Removal {
 	status := &host.Claim.Status
 	if at := status.MaintenanceAt; at != nil && j.clock.Due(at.Add(-j.MaintenanceLead)) {
-		return &Removal{Reason: ReasonMaintenance, Message: maintenanceMessage(at.Time), Deadline: at.Time}
+		return &Removal{Reason: ReasonMaintenance, Message: MaintenanceMessage(at.Time), Deadline: at.Time}
 	}
 	if reservation := j.reservation(host); reservation != nil {
 		if at, ends := nodemodel.DrainTime(reservation); ends && j.clock.Due(at) {
@@ -37,7 +37,8 @@ func (j *judge) forced(host *state.Host) *Removal {
 	return nil
 }
 
-func maintenanceMessage(at time.Time) string {
+// MaintenanceMessage says when maintenance starts.
+func MaintenanceMessage(at time.Time) string {
 	return "AWS has scheduled maintenance for " + at.UTC().Format(time.RFC3339)
 }
 

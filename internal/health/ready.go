@@ -62,6 +62,17 @@ func Check(claim *v1beta1.EFANodeClaim, node *corev1.Node, published ...*resourc
 			return condition.False(ReasonMissingDevices, fmt.Sprintf("the node shows %s of %s %s", have, &want, name))
 		}
 	}
+	return checkAccelerators(node)
+}
+
+// checkAccelerators finds a device that its plugin reports as broken, even if no planned pod needs it. A plugin that
+// has stopped, as for a change of MIG layout, leaves none allocatable, and that says nothing about the devices.
+func checkAccelerators(node *corev1.Node) condition.Verdict {
+	for _, name := range []corev1.ResourceName{v1beta1.ResourceNVIDIAGPU, v1beta1.ResourceNeuron} {
+		if all, working := node.Status.Capacity[name], node.Status.Allocatable[name]; !working.IsZero() && working.Cmp(all) < 0 {
+			return condition.False(ReasonMissingDevices, fmt.Sprintf("the node shows %s of %s %s", &working, &all, name))
+		}
+	}
 	return condition.True(ReasonReady, "")
 }
 

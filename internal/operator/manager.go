@@ -80,7 +80,7 @@ func trimmed[T client.Object](trim func(T)) func(any) (any, error) {
 
 func trimNode(node *corev1.Node) {
 	node.ManagedFields = nil
-	node.Status = corev1.NodeStatus{Allocatable: node.Status.Allocatable, Conditions: node.Status.Conditions}
+	node.Status = corev1.NodeStatus{Capacity: node.Status.Capacity, Allocatable: node.Status.Allocatable, Conditions: node.Status.Conditions}
 }
 
 // readiness passes once the manager has started it, which it does after its caches have synced, leader or not.

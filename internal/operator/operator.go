@@ -18,6 +18,7 @@ import (
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/weft-efa/weft/internal/backoff"
+	"github.com/weft-efa/weft/internal/consolidation"
 	"github.com/weft-efa/weft/internal/controllers/interruption"
 	"github.com/weft-efa/weft/internal/controllers/launch"
 	"github.com/weft-efa/weft/internal/controllers/nodeclaim"
@@ -104,8 +105,9 @@ func register(ctx context.Context, mgr ctrl.Manager, clients *awsapi.Clients, se
 				Client: client, APIs: apis, Owners: workloads, Types: aws.InstanceTypes.List, EKS: aws.Cluster.Get,
 				Region: clients.Region, MemoryOverhead: settings.MemoryOverhead, Backoff: waits, RepairAfter: settings.RepairAfter,
 			},
-			Disruption: disruption.Policy{RepairAfter: settings.RepairAfter, MaintenanceLead: settings.MaintenanceLead},
-			Batch:      provisioner.Batch{Idle: settings.BatchIdle, Max: settings.BatchMax},
+			Disruption:    disruption.Policy{RepairAfter: settings.RepairAfter, MaintenanceLead: settings.MaintenanceLead},
+			Batch:         provisioner.Batch{Idle: settings.BatchIdle, Max: settings.BatchMax},
+			Consolidation: consolidation.Searcher{Every: settings.RetryAfter / 3},
 		},
 		&nodeclaim.Controller{
 			Client: client, APIReader: reader, APIs: apis, Instances: aws.Instances, Owners: workloads, Events: publisher, Metrics: meters, Clock: now,

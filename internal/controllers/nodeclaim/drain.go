@@ -82,16 +82,13 @@ func (c *Controller) empty(ctx context.Context, s *subject, reason string) (cond
 
 // nextToGo returns the pods that the drain now waits for, by name.
 func nextToGo(pods []*corev1.Pod, s *subject) []*corev1.Pod {
-	patience := stuckAfter
-	if !health.NodeReady(s.Node) {
-		// No kubelet will report that they have stopped.
-		patience = 0
-	}
+	// Without a kubelet, nothing will report that a pod has stopped.
+	unattended := !health.NodeReady(s.Node)
 	var ordinary, critical []*corev1.Pod
 	for _, pod := range pods {
 		switch {
-		case !demand.Live(pod) || demand.IsDaemon(pod):
-		case kube.Deleting(pod) && s.wake.Due(pod.DeletionTimestamp.Add(patience)):
+		case ended(pod) || demand.IsDaemon(pod):
+		case kube.Deleting(pod) && (unattended || s.wake.Due(pod.DeletionTimestamp.Add(stuckAfter))):
 		case pod.Spec.Priority != nil && *pod.Spec.Priority >= criticalPriority:
 			critical = append(critical, pod)
 		default:
@@ -105,6 +102,11 @@ func nextToGo(pods []*corev1.Pod, s *subject) []*corev1.Pod {
 		return slices.Compare([]string{a.Namespace, a.Name}, []string{b.Namespace, b.Name})
 	})
 	return ordinary
+}
+
+// ended is false for a pod that is still shutting down.
+func ended(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
 // dislodge starts a pod on its way. The verdict says what stands in the way, and is empty if nothing does.
@@ -177,7 +179,7 @@ func (c *Controller) usedBy(ctx context.Context, name string, pods []*corev1.Pod
 	}
 	claim := volume.Spec.ClaimRef
 	return slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
-		return demand.Live(pod) && pod.Namespace == claim.Namespace && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
+		return !ended(pod) && pod.Namespace == claim.Namespace && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
 			return (v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name) ||
 				(v.Ephemeral != nil && pod.Name+"-"+v.Name == claim.Name)
 		})
@@ -192,7 +194,7 @@ func (c *Controller) clearPods(ctx context.Context, s *subject) error {
 		return err
 	}
 	for _, pod := range pods {
-		if demand.Live(pod) && !demand.IsDaemon(pod) {
+		if !ended(pod) && !demand.IsDaemon(pod) {
 			if err := c.evict(ctx, pod, new(int64(0))); err != nil {
 				log.FromContext(ctx).V(1).Info("left a pod of a terminated instance to Kubernetes", "pod", client.ObjectKeyFromObject(pod), "cause", err.Error())
 			}

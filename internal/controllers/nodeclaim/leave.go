@@ -3,8 +3,6 @@ package nodeclaim
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,9 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/weft-efa/weft/internal/condition"
-	"github.com/weft-efa/weft/internal/demand"
 	"github.com/weft-efa/weft/internal/disruption"
-	"github.com/weft-efa/weft/internal/events"
 	"github.com/weft-efa/weft/internal/kube"
 	"github.com/weft-efa/weft/internal/providers/instance"
 	"github.com/weft-efa/weft/internal/state"
@@ -42,7 +38,7 @@ func (c *Controller) leave(ctx context.Context, s *subject) error {
 		return nil
 	}
 	if !kube.Deleting(s.Claim) {
-		return c.commit(ctx, s, cause)
+		return c.commit(ctx, s, cause.Reason)
 	}
 	if !s.Is(v1beta1.ConditionDrained) {
 		if err := c.drain(ctx, s, cause.Reason); err != nil || !s.Is(v1beta1.ConditionDrained) {
@@ -59,7 +55,11 @@ func (c *Controller) leave(ctx context.Context, s *subject) error {
 func (c *Controller) explainDeletion(ctx context.Context, s *subject) error {
 	switch {
 	case kube.Deleting(s.Claim) && !s.Is(v1beta1.ConditionDisrupted):
-		return c.remove(ctx, s, disruption.Removal{Reason: disruption.ReasonDeleted, Message: "its EFANodeClaim was deleted"})
+		err := c.remove(ctx, s, disruption.Removal{Reason: disruption.ReasonDeleted, Message: "its EFANodeClaim was deleted"})
+		if err == nil {
+			c.announceRemoval(ctx, s)
+		}
+		return err
 	case !kube.Deleting(s.Claim) && s.Node != nil && kube.Deleting(s.Node):
 		// The cloud controller deletes the node of an instance that has gone.
 		if err := c.checkInstance(ctx, s); err != nil {
@@ -71,41 +71,27 @@ func (c *Controller) explainDeletion(ctx context.Context, s *subject) error {
 	}
 }
 
-// commit deletes the claim, past which there is no way back. A node that was to go for being unused, and has
-// been given work since, stays.
-func (c *Controller) commit(ctx context.Context, s *subject, cause condition.Verdict) error {
-	if s.Node != nil && disruption.OnlyIfUnused(cause.Reason) {
-		pods, err := state.PodsOn(ctx, c.APIReader, s.Node.Name)
-		if err != nil {
+// commit deletes the claim, past which there is no way back. A node that Weft chose to remove stays if a pod or an
+// annotation that forbids it has turned up since.
+func (c *Controller) commit(ctx context.Context, s *subject, reason string) error {
+	if s.Node != nil && disruption.Chosen(reason) {
+		var err error
+		if s.Pods, err = state.PodsOn(ctx, c.APIReader, s.Node.Name); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(pods, isWork) {
-			log.FromContext(ctx).Info("node was given work, and stays", "node", s.Node.Name)
+		if why := disruption.Objection(&s.Host, reason, c.Owners); why != "" {
+			log.FromContext(ctx).Info("node stays after all", "node", s.Node.Name, "detail", why)
 			return c.patchStatus(ctx, s, func(status *v1beta1.EFANodeClaimStatus) {
 				meta.RemoveStatusCondition(&status.Conditions, v1beta1.ConditionDisrupted)
 				meta.RemoveStatusCondition(&status.Conditions, v1beta1.ConditionIdle)
+				if s.Is(v1beta1.ConditionConsolidating) {
+					condition.Set(&status.Conditions, v1beta1.ConditionConsolidating, disruption.CalledOff(why), s.wake.Now())
+				}
 			})
 		}
 	}
-	c.announce(ctx, s, cause)
+	c.announceRemoval(ctx, s)
 	return kube.Delete(ctx, c.Client, s.Claim)
-}
-
-func isWork(pod *corev1.Pod) bool {
-	return demand.Live(pod) && !kube.Deleting(pod) && !demand.IsDaemon(pod) && demand.IsWork(pod)
-}
-
-func (c *Controller) announce(ctx context.Context, s *subject, cause condition.Verdict) {
-	log.FromContext(ctx).Info("removing node", "node", s.Claim.Status.NodeName, "reason", cause.Reason, "detail", cause.Message)
-	event := events.Event{
-		Object: events.Claim(s.Claim), Warning: disruption.Unavoidable(cause.Reason), Reason: cause.Reason,
-		Message: fmt.Sprintf("Removing %s (%s): %s", s.Claim.Name, s.Claim.Spec.InstanceType, cause.Message),
-	}
-	c.Events.Publish(event)
-	if gang := s.Claim.Spec.Booking.Gang; gang != nil && gang.Owner != nil && !disruption.OnlyIfUnused(cause.Reason) {
-		event.Object, event.Warning = events.Owner(gang.Owner), true
-		c.Events.Publish(event)
-	}
 }
 
 // terminate reports whether the instance is gone, and asks for that if it is not on its way.

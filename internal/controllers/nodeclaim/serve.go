@@ -18,6 +18,7 @@ import (
 
 // serve looks after a claim that is not leaving.
 func (c *Controller) serve(ctx context.Context, s *subject) error {
+	c.announceMaintenance(ctx, s)
 	if s.Node == nil {
 		return c.awaitNode(ctx, s)
 	}

@@ -86,8 +86,10 @@ func (c *Controller) reconcile(ctx context.Context, pool *v1beta1.EFANodePool) e
 	if err != nil {
 		return err
 	}
-	if healthy := condition.Get(pool.Status.Conditions, v1beta1.ConditionNodesHealthy); !healthy.Holds() {
-		c.Events.Publish(events.Event{Object: events.Pool(pool), Warning: true, Reason: healthy.Reason, Message: healthy.Message})
+	for _, kind := range []string{v1beta1.ConditionNodesHealthy, v1beta1.ConditionBudgetsValid} {
+		if verdict := condition.Get(pool.Status.Conditions, kind); !verdict.Holds() {
+			c.Events.Publish(events.Event{Object: events.Pool(pool), Warning: true, Reason: verdict.Reason, Message: verdict.Message})
+		}
 	}
 	if kube.Deleting(pool) {
 		return c.empty(ctx, pool, held)
@@ -121,6 +123,10 @@ func (c *Controller) read(ctx context.Context, pool *v1beta1.EFANodePool) (holdi
 func (c *Controller) empty(ctx context.Context, pool *v1beta1.EFANodePool, held holdings) error {
 	removal := disruption.Removal{Reason: disruption.ReasonPoolDeleted, Message: "its pool was deleted"}
 	err := kube.Each(held.claims, func(claim *v1beta1.EFANodeClaim) error {
+		// A drain that has begun keeps its reason, and with it its deadline.
+		if kube.Deleting(claim) {
+			return nil
+		}
 		_, err := kube.PatchStatus(ctx, c.Client, claim, func(claim *v1beta1.EFANodeClaim) { removal.Record(&claim.Status, c.Clock.Now()) })
 		return err
 	})
@@ -147,11 +153,13 @@ func tally(pool *v1beta1.EFANodePool, held holdings, now time.Time) {
 	status.Nodes, status.Resources = int32(usage.Nodes), usage.Resources
 	status.HourlyCost = strconv.FormatFloat(usage.HourlyCost, 'f', 2, 64)
 
-	ready := snapshot.PoolReady(pool, held.class)
-	if err := disruption.CheckBudgets(pool.Spec.Disruption.Budgets); err != nil && ready.Holds() {
-		ready = condition.False("InvalidBudget", err.Error()+"; until it is corrected, that budget always applies")
+	condition.SetObserved(&status.Conditions, v1beta1.ConditionReady, snapshot.PoolReady(pool, held.class), pool.Generation, now)
+
+	budgets := condition.True("Valid", "")
+	if err := disruption.CheckBudgets(pool.Spec.Disruption.Budgets); err != nil {
+		budgets = condition.False("InvalidBudget", err.Error()+"; until it is corrected, that budget always applies")
 	}
-	condition.SetObserved(&status.Conditions, v1beta1.ConditionReady, ready, pool.Generation, now)
+	condition.SetObserved(&status.Conditions, v1beta1.ConditionBudgetsValid, budgets, pool.Generation, now)
 
 	healthy := condition.True("Healthy", "")
 	if streak := backoff.Streaks(held.launches)[pool.Name]; streak.Repeated() {

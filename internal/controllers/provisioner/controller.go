@@ -13,6 +13,7 @@ import (
 
 	"github.com/weft-efa/weft/internal/alarm"
 	"github.com/weft-efa/weft/internal/booking"
+	"github.com/weft-efa/weft/internal/consolidation"
 	"github.com/weft-efa/weft/internal/disruption"
 	"github.com/weft-efa/weft/internal/events"
 	"github.com/weft-efa/weft/internal/kube"
@@ -35,16 +36,17 @@ type Launcher interface {
 type Controller struct {
 	Client client.Client
 	// APIReader reads past the cache.
-	APIReader  client.Reader
-	Snapshots  *snapshot.Reader
-	Providers  *providers.Providers
-	Launcher   Launcher
-	Trigger    *Trigger
-	Events     *events.Publisher
-	Metrics    *metrics.Metrics
-	Clock      clock.PassiveClock
-	Disruption disruption.Policy
-	Batch      Batch
+	APIReader     client.Reader
+	Snapshots     *snapshot.Reader
+	Providers     *providers.Providers
+	Launcher      Launcher
+	Trigger       *Trigger
+	Events        *events.Publisher
+	Metrics       *metrics.Metrics
+	Clock         clock.PassiveClock
+	Disruption    disruption.Policy
+	Batch         Batch
+	Consolidation consolidation.Searcher
 
 	// caughtUp is true while the cache is known to hold every launch and claim that was stored.
 	caughtUp bool
@@ -76,16 +78,26 @@ func (c *Controller) round(ctx context.Context, wake *alarm.Alarm) error {
 	plan := c.shunned.Plan(view.Snapshot)
 	c.Metrics.PlanDuration.Observe(c.Clock.Since(started).Seconds())
 
+	move := consolidation.Round{View: view, Plan: plan, Clock: wake}
+	if void, err := c.reviewMove(ctx, &move); void {
+		wake.In(time.Millisecond)
+		return err
+	}
+	budgets := disruption.NewBudgets(view.Cluster, wake)
+
 	// Launches go first, since everything else can wait a moment and a job cannot.
 	launched, launchErr := c.launch(ctx, view, plan)
 	round := report.Round{
 		View: view, Plan: plan, Launched: launched, Now: wake.Now(),
 		Bookings: booking.Decide(view, plan, wake),
-		Nodes:    c.Disruption.Decide(view, plan, disruption.NewBudgets(view.Cluster, wake), wake),
+		Nodes:    c.Disruption.Decide(view, plan, budgets, wake),
 	}
 	c.Trigger.rested(c.Clock.Since(wake.Now()))
 	applyErr := c.apply(ctx, &round)
 
+	if applyErr == nil {
+		applyErr = c.seekMove(ctx, move, budgets)
+	}
 	c.Metrics.Gauges.Set(round.Reading())
 	if !c.Events.Publish(round.Events()...) {
 		wake.In(5 * time.Second)

@@ -111,7 +111,9 @@ func (c *Controller) statusChecks(ctx context.Context) error {
 			} else if condition.Holds(claim.Status.Conditions, v1beta1.ConditionImpaired) {
 				condition.Set(&claim.Status.Conditions, v1beta1.ConditionImpaired, condition.False("StatusChecksPass", ""), c.Clock.Now())
 			}
-			if event, ok := scheduled[claim.Spec.InstanceID]; ok {
+			if event, ok := scheduled[claim.Spec.InstanceID]; event.Over {
+				claim.Status.MaintenanceAt = nil
+			} else if ok {
 				claim.Status.MaintenanceAt = new(metav1.NewTime(event.NotBefore.Truncate(time.Second)))
 			}
 		})

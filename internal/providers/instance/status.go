@@ -19,6 +19,8 @@ type Event struct {
 	Code        string
 	Description string
 	NotBefore   time.Time
+	// Over is true if it was completed or called off.
+	Over bool
 }
 
 // Impaired says which status check fails, by instance ID. EC2 cannot filter these by tag, so the result covers the
@@ -37,8 +39,8 @@ func (p *Provider) Impaired(ctx context.Context) (map[string]string, error) {
 	return impaired, nil
 }
 
-// Scheduled returns the earliest maintenance that is still to come, by instance ID. Like Impaired, it covers the
-// whole account.
+// Scheduled returns the earliest maintenance that is still to come, or else one that is over, by instance ID. Like
+// Impaired, it covers the whole account.
 func (p *Provider) Scheduled(ctx context.Context) (map[string]Event, error) {
 	var codes []string
 	for _, code := range ec2types.EventCode("").Values() {
@@ -54,8 +56,8 @@ func (p *Provider) Scheduled(ctx context.Context) (map[string]Event, error) {
 		for _, listed := range status.Events {
 			event := Event{Code: string(listed.Code), Description: aws.ToString(listed.Description), NotBefore: aws.ToTime(listed.NotBefore)}
 			// Past events stay listed for up to a week, and only this prefix marks them.
-			over := strings.HasPrefix(event.Description, "[Completed]") || strings.HasPrefix(event.Description, "[Canceled]")
-			if first, ok := earliest[id]; !over && (!ok || event.NotBefore.Before(first.NotBefore)) {
+			event.Over = strings.HasPrefix(event.Description, "[Completed]") || strings.HasPrefix(event.Description, "[Canceled]")
+			if first, ok := earliest[id]; !ok || first.Over || (!event.Over && event.NotBefore.Before(first.NotBefore)) {
 				earliest[id] = event
 			}
 		}

@@ -1,0 +1,67 @@
+package nodeclaim
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/weft-efa/weft/internal/condition"
+	"github.com/weft-efa/weft/internal/demand"
+	"github.com/weft-efa/weft/internal/demand/workload"
+	"github.com/weft-efa/weft/internal/disruption"
+	"github.com/weft-efa/weft/internal/events"
+	"github.com/weft-efa/weft/internal/state"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+// announceRemoval says that a node is going, and why.
+func (c *Controller) announceRemoval(ctx context.Context, s *subject) {
+	cause := condition.Get(s.Claim.Status.Conditions, v1beta1.ConditionDisrupted)
+	log.FromContext(ctx).Info("removing node", "node", s.Claim.Status.NodeName, "reason", cause.Reason, "detail", cause.Message)
+	event := events.Event{
+		Object: events.Claim(s.Claim), Warning: disruption.Unavoidable(cause.Reason), Reason: cause.Reason,
+		Message: fmt.Sprintf("Removing %s (%s): %s", s.Claim.Name, s.Claim.Spec.InstanceType, cause.Message),
+	}
+	c.Events.Publish(event)
+	if !disruption.OnlyIfUnused(cause.Reason) {
+		event.Warning = !disruption.Chosen(cause.Reason)
+		c.tellWork(ctx, s, event)
+	}
+}
+
+// announceMaintenance gives a job what time there is to finish, or to save its work.
+func (c *Controller) announceMaintenance(ctx context.Context, s *subject) {
+	if at := s.Claim.Status.MaintenanceAt; at != nil {
+		c.tellWork(ctx, s, events.Event{Warning: true, Reason: disruption.DriftMaintenance, Message: fmt.Sprintf(
+			"%s: %s. Weft will drain and replace it shortly before then", s.Claim.Name, disruption.MaintenanceMessage(at.Time))})
+	}
+}
+
+// tellWork sends an event to the owner of the node's gang, and to the work on the node and its owners.
+func (c *Controller) tellWork(ctx context.Context, s *subject, event events.Event) {
+	tell := func(object corev1.ObjectReference) {
+		event.Object = object
+		c.Events.Publish(event)
+	}
+	if gang := s.Claim.Spec.Booking.Gang; gang != nil && gang.Owner != nil {
+		tell(events.Owner(gang.Owner))
+	}
+	if s.Node == nil {
+		return
+	}
+	pods, err := state.PodsOn(ctx, c.Client, s.Node.Name)
+	if err != nil {
+		log.FromContext(ctx).Error(err, "could not tell a node's pods", "reason", event.Reason)
+	}
+	for _, pod := range pods {
+		if !demand.Live(pod) || demand.IsDaemon(pod) || !demand.IsWork(pod) {
+			continue
+		}
+		tell(corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID})
+		if owner := workload.ControllerOf(pod); owner != nil {
+			tell(events.Owner(owner))
+		}
+	}
+}

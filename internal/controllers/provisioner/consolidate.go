@@ -1,0 +1,50 @@
+package provisioner
+
+import (
+	"context"
+
+	policyv1 "k8s.io/api/policy/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/weft-efa/weft/internal/consolidation"
+	"github.com/weft-efa/weft/internal/disruption"
+	"github.com/weft-efa/weft/internal/events"
+	"github.com/weft-efa/weft/internal/kube"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+// reviewMove finishes or calls off the consolidation that is under way, and reports whether that voids the plan.
+// Disruption budgets are not even watched until some pool opts in.
+func (c *Controller) reviewMove(ctx context.Context, round *consolidation.Round) (void bool, err error) {
+	if consolidation.Enabled(round.View.Cluster) {
+		if round.PodBudgets, err = kube.List[*policyv1.PodDisruptionBudget](ctx, c.Client, &policyv1.PodDisruptionBudgetList{}); err != nil {
+			return true, err
+		}
+	}
+	changes := consolidation.Review(*round)
+	return len(changes) > 0, c.recordMove(ctx, changes)
+}
+
+// seekMove starts a consolidation if there is one to be found.
+func (c *Controller) seekMove(ctx context.Context, round consolidation.Round, budgets *disruption.Budgets) error {
+	if !consolidation.Enabled(round.View.Cluster) {
+		return nil
+	}
+	return c.recordMove(ctx, c.Consolidation.Search(round, budgets, c.shunned.Offerings()))
+}
+
+func (c *Controller) recordMove(ctx context.Context, changes []consolidation.Change) error {
+	return kube.Each(changes, func(change consolidation.Change) error {
+		claim, err := kube.PatchStatus(ctx, c.Client, change.Host.Claim, func(claim *v1beta1.EFANodeClaim) { change.Record(&claim.Status, c.Clock.Now()) })
+		if err != nil || change.Removal != nil {
+			return err
+		}
+		reason := "Consolidating"
+		if !change.Consolidating.Holds() {
+			reason = "ConsolidationCalledOff"
+		}
+		log.FromContext(ctx).Info("consolidation", "claim", claim.Name, "reason", reason, "detail", change.Consolidating.Message)
+		c.Events.Publish(events.Event{Object: events.Claim(claim), Reason: reason, Message: change.Consolidating.Message})
+		return nil
+	})
+}
