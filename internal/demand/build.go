@@ -20,6 +20,7 @@ type Input struct {
 	Devices Devices
 	// LeavingNodes are the names of the nodes that are being drained or terminated.
 	LeavingNodes map[string]bool
+	Requests     []Request
 	// MovingNodes are the names of the nodes whose loose pods need room elsewhere, if their owners will recreate them.
 	MovingNodes map[string]bool
 
@@ -60,6 +61,7 @@ func Build(in Input) Demand {
 		waiting: map[workload.Key]*corev1.Pod{},
 		named:   map[string]int{},
 	}
+	b.addRequests()
 	units, ownerless := b.gather()
 	for _, u := range units {
 		b.addUnit(u)

@@ -12,7 +12,7 @@ import (
 
 // Demand is the work that wants Weft's nodes. It is in a deterministic order: by priority, then age, then name.
 type Demand struct {
-	// Gangs are all gangs that have a live pod and a member that is Weft's, whether they wait or run.
+	// Gangs are all gangs that have a live pod or a request, and a member that is Weft's, whether they wait or run.
 	Gangs []*Gang
 	// Loose are the unschedulable pods that are in no gang.
 	Loose []*PodSet

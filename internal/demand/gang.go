@@ -18,6 +18,8 @@ type draft struct {
 	key workload.Key
 	// group is the PodGroup that declares it, if that could be read.
 	group *workload.Workload
+	// request is the ProvisioningRequest that its pods consume, if that is known.
+	request *Request
 
 	// live are its pods, wherever they are. Templates stand in for a submitted workload's.
 	live    []*corev1.Pod
@@ -122,10 +124,10 @@ func (d *draft) addPod(pod *corev1.Pod, leaving bool) {
 	}
 }
 
-// settle completes the gang, apart from its sets. It reports whether the gang has a live pod and a member that is Weft's.
+// settle completes the gang, apart from its sets. It reports whether the gang has a live pod or a booking, and a member that is Weft's.
 func (d *draft) settle(ours func(*corev1.Pod) bool) bool {
 	served := slices.ContainsFunc(d.live, ours) || slices.ContainsFunc(d.members, func(m member) bool { return ours(m.pod) })
-	if len(d.live) == 0 || !served {
+	if (len(d.live) == 0 || !served) && !d.booked(ours) {
 		return false
 	}
 	if d.Owner == nil {
@@ -134,13 +136,14 @@ func (d *draft) settle(ours func(*corev1.Pod) bool) bool {
 		}
 	}
 	d.size(ours)
+	d.honourRequest(ours)
 	d.Inferred = !d.declared && !d.wrapped
 	d.Triggered = d.Triggered && !d.gated && !d.Unsized && !d.stopped
 	for _, pod := range d.bound {
 		d.Bound = append(d.Bound, BoundMember{Name: pod.Name, Node: pod.Spec.NodeName, Companion: !ours(pod)})
 	}
 	slices.SortFunc(d.Bound, func(a, b BoundMember) int { return cmp.Compare(a.Name, b.Name) })
-	return true
+	return len(d.live)+len(d.members) > 0
 }
 
 // ranWithGang reports whether a pod that succeeded was of this run, and not an earlier one under the same name.

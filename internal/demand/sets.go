@@ -17,6 +17,8 @@ type member struct {
 	// claims are the volume claim templates of the absent pod that will be named ordinalName.
 	claims      []corev1.PersistentVolumeClaim
 	ordinalName string
+	// key replaces the key of its shape, for the first set that has it.
+	key string
 }
 
 func (m *member) exists() bool { return m.absent == 0 && m.submitted == nil }
@@ -45,6 +47,9 @@ func (b *builder) podSets(members []member) []*PodSet {
 		if set == nil {
 			set = &PodSet{Shape: shape, Priority: priority, Companion: !b.devices.ours(m.pod)}
 			set.Key = digest(content[:keyed])
+			if m.key != "" && !slices.ContainsFunc(sets, func(other *PodSet) bool { return other.Key == m.key }) {
+				set.Key = m.key
+			}
 			byContent[string(content)], sets = set, append(sets, set)
 		}
 		if m.exists() {

@@ -167,7 +167,7 @@ func (b *builder) gangOf(u *unit, role *workload.Role, pod *corev1.Pod) *draft {
 	group, grouped := workload.GroupOf(pod)
 	// A group that an operator or a scheduler wrapped around a whole framework job is that job. Its name may come
 	// late, and change with each run, so the job's is used.
-	wraps := grouped && group.Kind != workload.AnnotatedGroup && role != nil && !u.key.Kind.SingleRole()
+	wraps := grouped && group.Kind != workload.AnnotatedGroup && group.Kind != workload.RequestGroup && role != nil && !u.key.Kind.SingleRole()
 	if wraps {
 		_, inTemplate := workload.GroupOf(role.Pod)
 		wraps = !inTemplate

@@ -25,6 +25,7 @@ import (
 	"github.com/weft-efa/weft/internal/controllers/nodeclass"
 	"github.com/weft-efa/weft/internal/controllers/nodepool"
 	"github.com/weft-efa/weft/internal/controllers/provisioner"
+	"github.com/weft-efa/weft/internal/controllers/provisioningrequest"
 	"github.com/weft-efa/weft/internal/controllers/rival"
 	"github.com/weft-efa/weft/internal/controllers/sweep"
 	"github.com/weft-efa/weft/internal/disruption"
@@ -88,6 +89,10 @@ func register(ctx context.Context, mgr ctrl.Manager, clients *awsapi.Clients, se
 	if err != nil {
 		return err
 	}
+	requests, err := provisioningrequest.New(mgr, trigger.Soon)
+	if err != nil {
+		return err
+	}
 	recorder, err := newRecorder(ctx, mgr)
 	if err != nil {
 		return err
@@ -101,6 +106,7 @@ func register(ctx context.Context, mgr ctrl.Manager, clients *awsapi.Clients, se
 		launcher,
 		&provisioner.Controller{
 			Client: client, APIReader: reader, Providers: aws, Launcher: launcher, Trigger: trigger, Events: publisher, Metrics: meters, Clock: now,
+			Requests: requests,
 			Snapshots: &snapshot.Reader{
 				Client: client, APIs: apis, Owners: workloads, Types: aws.InstanceTypes.List, EKS: aws.Cluster.Get,
 				Region: clients.Region, MemoryOverhead: settings.MemoryOverhead, Backoff: waits, RepairAfter: settings.RepairAfter,

@@ -34,14 +34,16 @@ type Reader struct {
 	learned Learned
 }
 
-// Read makes a view as of the clock's moment.
-func (r *Reader) Read(ctx context.Context, clock *alarm.Alarm) (*View, error) {
+// Read makes a view as of the clock's moment, with room for the requests.
+func (r *Reader) Read(ctx context.Context, clock *alarm.Alarm, requests ...demand.Request) (*View, error) {
 	cluster, err := state.Read(ctx, r.Client, r.APIs)
 	if err != nil {
 		return nil, err
 	}
+	wanted := demandInput(cluster, r.Owners)
+	wanted.Requests = requests
 	return Build(Input{
-		Cluster: cluster, Demand: demand.Build(demandInput(cluster, r.Owners)),
+		Cluster: cluster, Demand: demand.Build(wanted),
 		Owners: r.Owners, Pools: r.pools(ctx, cluster, clock), Backoff: r.Backoff, RepairAfter: r.RepairAfter, Clock: clock,
 	}), nil
 }

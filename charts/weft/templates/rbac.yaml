@@ -59,6 +59,17 @@ rules:
     resources: [cronjobs]
     verbs: [get, list, watch]
 
+  # To serve ProvisioningRequests, such as Kueue's.
+  - apiGroups: [""]
+    resources: [podtemplates]
+    verbs: [list, watch]
+  - apiGroups: [autoscaling.x-k8s.io]
+    resources: [provisioningrequests]
+    verbs: [list, watch]
+  - apiGroups: [autoscaling.x-k8s.io]
+    resources: [provisioningrequests/status]
+    verbs: [patch]
+
   # To warn of a Karpenter pool that could buy for the same pods.
   - apiGroups: [karpenter.sh]
     resources: [nodepools]

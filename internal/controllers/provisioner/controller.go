@@ -14,6 +14,7 @@ import (
 	"github.com/weft-efa/weft/internal/alarm"
 	"github.com/weft-efa/weft/internal/booking"
 	"github.com/weft-efa/weft/internal/consolidation"
+	"github.com/weft-efa/weft/internal/controllers/provisioningrequest"
 	"github.com/weft-efa/weft/internal/disruption"
 	"github.com/weft-efa/weft/internal/events"
 	"github.com/weft-efa/weft/internal/kube"
@@ -38,6 +39,7 @@ type Controller struct {
 	// APIReader reads past the cache.
 	APIReader     client.Reader
 	Snapshots     *snapshot.Reader
+	Requests      *provisioningrequest.Desk
 	Providers     *providers.Providers
 	Launcher      Launcher
 	Trigger       *Trigger
@@ -67,7 +69,12 @@ func (c *Controller) round(ctx context.Context, wake *alarm.Alarm) error {
 		wake.In(50 * time.Millisecond)
 		return err
 	}
-	view, err := c.Snapshots.Read(ctx, wake)
+	requests, known := c.Requests.Book()
+	if !known {
+		wake.In(50 * time.Millisecond)
+		return nil
+	}
+	view, err := c.Snapshots.Read(ctx, wake, requests.Demand(wake)...)
 	if err != nil {
 		return err
 	}
@@ -94,6 +101,7 @@ func (c *Controller) round(ctx context.Context, wake *alarm.Alarm) error {
 	}
 	c.Trigger.rested(c.Clock.Since(wake.Now()))
 	applyErr := c.apply(ctx, &round)
+	launchErr = errors.Join(launchErr, c.Requests.Answer(ctx, requests, &round, wake))
 
 	if applyErr == nil {
 		applyErr = c.seekMove(ctx, move, budgets)

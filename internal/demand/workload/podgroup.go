@@ -19,7 +19,7 @@ const (
 	kueueGroupSize = "kueue.x-k8s.io/pod-group-total-count"
 )
 
-// GroupOf returns the group that a pod declares itself part of. Weft's own annotation comes first.
+// GroupOf returns the group that a pod declares itself part of. A request comes first, and then Weft's own annotation.
 func GroupOf(pod *corev1.Pod) (Key, bool) {
 	var native string
 	if group := pod.Spec.SchedulingGroup; group != nil && group.PodGroupName != nil {
@@ -29,6 +29,7 @@ func GroupOf(pod *corev1.Pod) (Key, bool) {
 		kind Kind
 		name string
 	}{
+		{RequestGroup, requestOf(pod)},
 		{AnnotatedGroup, pod.Annotations[v1beta1.AnnotationGang]},
 		{NativeGroup, native},
 		{KueueGroup, cmp.Or(pod.Labels[kueueGroupName], pod.Annotations[kueueGroupName])},
@@ -43,9 +44,9 @@ func GroupOf(pod *corev1.Pod) (Key, bool) {
 	return Key{}, false
 }
 
-// OptsOut reports whether a pod asks to be in no gang.
+// OptsOut reports whether a pod asks to be in no gang. One that consumes a request cannot.
 func OptsOut(pod *corev1.Pod) bool {
-	return pod.Annotations[v1beta1.AnnotationGang] == v1beta1.GangNone
+	return pod.Annotations[v1beta1.AnnotationGang] == v1beta1.GangNone && requestOf(pod) == ""
 }
 
 // SizeAnnotation is the pod annotation that gives the size of a group of this kind. It is empty if an object does.

@@ -1,0 +1,126 @@
+// Package provisioningrequest reads ProvisioningRequests for the provisioning loop, and writes their status.
+package provisioningrequest
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/weft-efa/weft/internal/alarm"
+	"github.com/weft-efa/weft/internal/demand/workload"
+	"github.com/weft-efa/weft/internal/kube"
+	"github.com/weft-efa/weft/internal/optional"
+	"github.com/weft-efa/weft/internal/provisioning"
+	"github.com/weft-efa/weft/internal/report"
+)
+
+// Desk takes requests in and answers them. A cluster that does not serve them, or forbids them, has none.
+type Desk struct {
+	client              client.Client
+	requests, templates *optional.Watch
+}
+
+// New returns a desk that runs with the manager. It calls onChange when a request or a template changes.
+func New(mgr manager.Manager, onChange func()) (*Desk, error) {
+	requests, requestErr := optional.New(mgr, provisioning.Resource(), onChange)
+	templates, templateErr := optional.New(mgr, corev1.SchemeGroupVersion.WithResource("podtemplates"), onChange)
+	// The manager's client would start an informer of its own for a kind that it writes.
+	writer, err := client.New(mgr.GetConfig(), client.Options{HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper()})
+	return &Desk{client: writer, requests: requests, templates: templates}, errors.Join(requestErr, templateErr, err)
+}
+
+// Book returns the requests. It is false until they have first been read: a round without them would hand their
+// nodes to other work.
+func (d *Desk) Book() (provisioning.Book, bool) {
+	if !d.requests.Settled() || !d.templates.Settled() {
+		return provisioning.Book{}, false
+	}
+	return decode(d.requests.List(), d.templates.List()), true
+}
+
+// Answer writes what a round means for each request.
+func (d *Desk) Answer(ctx context.Context, book provisioning.Book, round *report.Round, clock *alarm.Alarm) error {
+	if len(book.Requests) == 0 {
+		return nil
+	}
+	return kube.Each(book.Judge(provisioning.Observe(round), clock), func(update provisioning.Update) error { return d.write(ctx, update) })
+}
+
+func (d *Desk) write(ctx context.Context, update provisioning.Update) error {
+	var patch struct {
+		Metadata struct {
+			ResourceVersion string `json:"resourceVersion"`
+		} `json:"metadata"`
+		Status provisioning.Status `json:"status"`
+	}
+	request := update.Request
+	patch.Metadata.ResourceVersion, patch.Status = request.ResourceVersion, update.Status
+	body, err := json.Marshal(patch)
+	if err != nil {
+		return err
+	}
+	object := &unstructured.Unstructured{}
+	object.SetGroupVersionKind(request.GroupVersionKind())
+	object.SetNamespace(request.Namespace)
+	object.SetName(request.Name)
+	// If the request has changed since it was read, the watch brings another round.
+	if err := d.client.Status().Patch(ctx, object, client.RawPatch(types.MergePatchType, body)); err != nil && !kube.Outrun(err) {
+		return fmt.Errorf("answering ProvisioningRequest %s/%s: %w", request.Namespace, request.Name, err)
+	}
+	return nil
+}
+
+// Read returns the requests, for a command that looks at the cluster once.
+func Read(ctx context.Context, reader client.Reader) (provisioning.Book, error) {
+	requests, err := list(ctx, reader, provisioning.Resource().GroupVersion().String(), "ProvisioningRequestList")
+	if len(requests) == 0 {
+		return provisioning.Book{}, err
+	}
+	templates, err := list(ctx, reader, "v1", "PodTemplateList")
+	return decode(requests, templates), err
+}
+
+func list(ctx context.Context, reader client.Reader, apiVersion, kind string) ([]*unstructured.Unstructured, error) {
+	into := &unstructured.UnstructuredList{}
+	into.SetAPIVersion(apiVersion)
+	into.SetKind(kind)
+	objects, err := kube.List[*unstructured.Unstructured](ctx, reader, into)
+	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+		return nil, nil
+	}
+	return objects, err
+}
+
+// decode keeps the requests of Weft's class, and their templates. The API server has checked both against their schemas.
+func decode(requests, templates []*unstructured.Unstructured) provisioning.Book {
+	book := provisioning.Book{Templates: map[types.NamespacedName]*corev1.PodTemplate{}}
+	named := map[types.NamespacedName]bool{}
+	for _, object := range requests {
+		request := &provisioning.Request{}
+		class, _, _ := unstructured.NestedString(object.Object, "spec", "provisioningClassName")
+		if class != workload.ProvisioningClass || runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, request) != nil {
+			continue
+		}
+		book.Requests = append(book.Requests, request)
+		for _, set := range request.Spec.PodSets {
+			named[request.TemplateKey(set)] = true
+		}
+	}
+	for _, object := range templates {
+		key, template := client.ObjectKeyFromObject(object), &corev1.PodTemplate{}
+		if named[key] && runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, template) == nil {
+			book.Templates[key] = template
+		}
+	}
+	return book
+}
