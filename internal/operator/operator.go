@@ -30,6 +30,7 @@ import (
 	"github.com/weft-efa/weft/internal/controllers/sweep"
 	"github.com/weft-efa/weft/internal/disruption"
 	"github.com/weft-efa/weft/internal/events"
+	"github.com/weft-efa/weft/internal/kube"
 	"github.com/weft-efa/weft/internal/metrics"
 	"github.com/weft-efa/weft/internal/owners"
 	"github.com/weft-efa/weft/internal/providers"
@@ -108,7 +109,7 @@ func register(ctx context.Context, mgr ctrl.Manager, clients *awsapi.Clients, se
 			Client: client, APIReader: reader, Providers: aws, Launcher: launcher, Trigger: trigger, Events: publisher, Metrics: meters, Clock: now,
 			Requests: requests,
 			Snapshots: &snapshot.Reader{
-				Client: client, APIs: apis, Owners: workloads, Types: aws.InstanceTypes.List, EKS: aws.Cluster.Get,
+				Client: kube.Cached{Reader: client, Informers: mgr.GetCache()}, APIs: apis, Owners: workloads, Types: aws.InstanceTypes.List, EKS: aws.Cluster.Get,
 				Region: clients.Region, MemoryOverhead: settings.MemoryOverhead, Backoff: waits, RepairAfter: settings.RepairAfter,
 			},
 			Disruption:    disruption.Policy{RepairAfter: settings.RepairAfter, MaintenanceLead: settings.MaintenanceLead},

@@ -53,20 +53,20 @@ func Discover(mapper meta.RESTMapper) (APIs, error) {
 func Read(ctx context.Context, reader client.Reader, apis APIs) (*Cluster, error) {
 	r := &lister{reader: reader}
 	c := &Cluster{}
-	c.Launches = list[*v1beta1.EFALaunch](ctx, r, &v1beta1.EFALaunchList{})
-	claims := list[*v1beta1.EFANodeClaim](ctx, r, &v1beta1.EFANodeClaimList{})
-	c.Nodes = list[*corev1.Node](ctx, r, &corev1.NodeList{})
-	c.Pods = list[*corev1.Pod](ctx, r, &corev1.PodList{})
-	c.Pools = kube.ByName(list[*v1beta1.EFANodePool](ctx, r, &v1beta1.EFANodePoolList{}))
-	c.Classes = kube.ByName(list[*v1beta1.EFANodeClass](ctx, r, &v1beta1.EFANodeClassList{}))
-	c.DaemonSets = list[*appsv1.DaemonSet](ctx, r, &appsv1.DaemonSetList{})
-	c.Namespaces = list[*corev1.Namespace](ctx, r, &corev1.NamespaceList{})
-	c.Volumes.Claims = list[*corev1.PersistentVolumeClaim](ctx, r, &corev1.PersistentVolumeClaimList{})
-	c.Volumes.Volumes = list[*corev1.PersistentVolume](ctx, r, &corev1.PersistentVolumeList{})
-	c.Volumes.Classes = list[*storagev1.StorageClass](ctx, r, &storagev1.StorageClassList{})
+	c.Launches = all(ctx, r, &v1beta1.EFALaunch{}, &v1beta1.EFALaunchList{})
+	claims := all(ctx, r, &v1beta1.EFANodeClaim{}, &v1beta1.EFANodeClaimList{})
+	c.Nodes = all(ctx, r, &corev1.Node{}, &corev1.NodeList{})
+	c.Pods = all(ctx, r, &corev1.Pod{}, &corev1.PodList{})
+	c.Pools = kube.ByName(all(ctx, r, &v1beta1.EFANodePool{}, &v1beta1.EFANodePoolList{}))
+	c.Classes = kube.ByName(all(ctx, r, &v1beta1.EFANodeClass{}, &v1beta1.EFANodeClassList{}))
+	c.DaemonSets = all(ctx, r, &appsv1.DaemonSet{}, &appsv1.DaemonSetList{})
+	c.Namespaces = all(ctx, r, &corev1.Namespace{}, &corev1.NamespaceList{})
+	c.Volumes.Claims = all(ctx, r, &corev1.PersistentVolumeClaim{}, &corev1.PersistentVolumeClaimList{})
+	c.Volumes.Volumes = all(ctx, r, &corev1.PersistentVolume{}, &corev1.PersistentVolumeList{})
+	c.Volumes.Classes = all(ctx, r, &storagev1.StorageClass{}, &storagev1.StorageClassList{})
 	if apis.DRA {
-		c.Devices.Claims = list[*resourcev1.ResourceClaim](ctx, r, &resourcev1.ResourceClaimList{})
-		c.Devices.Templates = list[*resourcev1.ResourceClaimTemplate](ctx, r, &resourcev1.ResourceClaimTemplateList{})
+		c.Devices.Claims = all(ctx, r, &resourcev1.ResourceClaim{}, &resourcev1.ResourceClaimList{})
+		c.Devices.Templates = all(ctx, r, &resourcev1.ResourceClaimTemplate{}, &resourcev1.ResourceClaimTemplateList{})
 	}
 	if r.err != nil {
 		return nil, r.err
@@ -82,11 +82,11 @@ type lister struct {
 	err    error
 }
 
-func list[T client.Object](ctx context.Context, r *lister, into client.ObjectList) []T {
+func all[T client.Object](ctx context.Context, r *lister, kind T, into client.ObjectList) []T {
 	if r.err != nil {
 		return nil
 	}
-	items, err := kube.List[T](ctx, r.reader, into)
+	items, err := kube.All(ctx, r.reader, kind, into)
 	r.err = err
 	return items
 }
