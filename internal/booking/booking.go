@@ -5,6 +5,7 @@
 package booking
 
 import (
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
@@ -69,8 +70,10 @@ func Decide(view *snapshot.View, plan *planner.Plan, clock *alarm.Alarm) Changes
 
 func (d *decider) bookLoose(placement planner.Placement) {
 	host := d.view.Hosts[placement.Node.ID]
-	if host == nil {
+	if placement.Node.State != planner.Ready {
 		d.stopClocks(placement.Fills...)
+	}
+	if host == nil {
 		return
 	}
 	booking := state.LooseBooking(host.Claim.Name, planner.Pods(placement.Fills))
@@ -78,8 +81,7 @@ func (d *decider) bookLoose(placement planner.Placement) {
 	if host.GangID() == "" || d.holds(placement.Node) {
 		d.rebook(host, booking, placement.Fills)
 	}
-	if !host.OpenTo(string(booking.ID)) {
-		d.stopClocks(placement.Fills...)
+	if placement.Node.State != planner.Ready || !host.OpenTo(string(booking.ID)) {
 		return
 	}
 	for _, pod := range d.pods(placement.Fills...) {
@@ -95,36 +97,39 @@ func (d *decider) bookLoose(placement planner.Placement) {
 func (d *decider) bookGang(gang *demand.Gang, placements []planner.Placement, whole bool) {
 	running := snapshot.Running(gang)
 	piecemeal := running || gang.ZoneOnly
-	ready, open, overdue := whole, whole, false
+	release := piecemeal || whole && lo.EveryBy(placements, func(p planner.Placement) bool { return p.Node.State == planner.Ready })
+	allOpen := lo.EveryBy(placements, d.open)
+	overdue := !running && lo.SomeBy(placements, func(p planner.Placement) bool {
+		return lo.SomeBy(d.pods(p.Fills...), func(pod *corev1.Pod) bool { return d.overdue(pod, p.Node) })
+	})
 	for _, placement := range placements {
-		host := d.view.Hosts[placement.Node.ID]
-		ready = ready && placement.Node.State == planner.Ready
-		open = open && host != nil && host.OpenTo(placement.BookingID)
-		for _, pod := range d.pods(placement.Fills...) {
-			overdue = overdue || (!running && d.overdue(pod, placement.Node))
-		}
-	}
-	for _, placement := range placements {
-		host := d.view.Hosts[placement.Node.ID]
-		if host != nil {
+		if host := d.view.Hosts[placement.Node.ID]; host != nil {
 			d.rebook(host, v1beta1.Booking{
 				ID: v1beta1.LabelValue(placement.BookingID), Gang: &gang.GangReference, Pods: planner.Pods(placement.Fills),
-				Open:    ready || piecemeal,
+				Open:    release,
 				Started: running || (host.GangID() == gang.ID && placement.Node.Booking.Started),
 			}, placement.Fills)
 		}
-		if host == nil || !host.OpenTo(placement.BookingID) || !(open || piecemeal) {
+		switch {
+		case !release || placement.Node.State != planner.Ready:
 			d.stopClocks(placement.Fills...)
-			continue
-		}
-		for _, pod := range d.pods(placement.Fills...) {
-			if overdue {
+		case !d.open(placement) || !piecemeal && !allOpen:
+			// The clocks run on. A node is cordoned again and again for a DaemonSet whose pod never lands.
+		case overdue:
+			for _, pod := range d.pods(placement.Fills...) {
 				d.giveUp(pod)
-			} else {
+			}
+		default:
+			for _, pod := range d.pods(placement.Fills...) {
 				d.steer(pod, placement.Node, placement.BookingID)
 			}
 		}
 	}
+}
+
+func (d *decider) open(placement planner.Placement) bool {
+	host := d.view.Hosts[placement.Node.ID]
+	return host != nil && host.OpenTo(placement.BookingID)
 }
 
 // trackStarts marks the nodes of gangs that run, and unmarks those of gangs that are over.
@@ -139,7 +144,7 @@ func (d *decider) trackStarts(gangs map[string]*demand.Gang) {
 		if gang := gangs[booking.Gang.ID]; gang == nil {
 			booking.Started = booking.Started && node.Reserved
 		} else if snapshot.Running(gang) {
-			booking.Gang, booking.Started = &gang.GangReference, true
+			booking.Gang, booking.Started, booking.Open = &gang.GangReference, true, true
 		}
 		d.rebook(host, booking, nil)
 	}

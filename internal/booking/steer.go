@@ -26,6 +26,12 @@ type PodChange struct {
 // Steers reports whether the change starts the pod's bind clock.
 func (c PodChange) Steers() bool { return c.Annotations[v1beta1.AnnotationSteeredAt] != nil }
 
+// ClockOnly returns the change without its toleration. A pod that may not be given one must still time out.
+func (c PodChange) ClockOnly() PodChange {
+	c.Tolerate = ""
+	return c
+}
+
 // MergePatch returns the change as a JSON merge patch. It needs no lock: the UID pins the pod, and the API server
 // refuses a list of tolerations that lacks one which the pod has.
 func (c PodChange) MergePatch() ([]byte, error) {
@@ -78,7 +84,7 @@ func (d *decider) steer(pod *corev1.Pod, node *planner.Node, bookingID string) {
 	}
 }
 
-// stopClocks stops the bind clock of pods that no node is open to.
+// stopClocks stops the bind clock of pods whose nodes are not ready for them.
 func (d *decider) stopClocks(fills ...planner.Fill) {
 	for _, pod := range d.pods(fills...) {
 		if _, running := d.steeredAt(pod); running {

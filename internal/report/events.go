@@ -22,7 +22,7 @@ const (
 
 // Events returns what is worth saying about pods, owners and pools. Most of it will have been said before.
 func (r *Round) Events() []events.Event {
-	return slices.Concat(r.refusalEvents(), r.gangEvents(), r.waitEvents(), r.poolEvents())
+	return slices.Concat(r.refusalEvents(), r.gangEvents(), r.waitEvents(), r.steeringEvents(), r.poolEvents())
 }
 
 func podRef(pod demand.Pod) corev1.ObjectReference {
@@ -50,15 +50,32 @@ func (r *Round) waitEvents() []events.Event {
 			told[wait.Set]++
 			event.Object = podRef(pod)
 			all = append(all, event)
-			if pod.Unsteerable {
-				all = append(all, events.Event{Object: event.Object, Warning: true, Reason: "Unsteerable", Message: unsteerable})
-			}
 		}
 	}
 	return all
 }
 
-const unsteerable = "The pod tolerates every taint, or weft.sh/booked with any value, so Weft cannot keep it to its own nodes, " +
+// steeringEvents warn of waiting pods that any node of Weft's would admit.
+func (r *Round) steeringEvents() []events.Event {
+	var all []events.Event
+	told := map[*demand.PodSet]int{}
+	for _, wait := range r.Waits() {
+		for _, pod := range wait.Pods {
+			if !pod.Unsteerable || told[wait.Set] >= podsToldOfProgress {
+				continue
+			}
+			event := events.Event{Object: podRef(pod), Warning: true, Reason: "Unsteerable", Message: unsteerable}
+			all = append(all, event)
+			if gang := wait.Gang; told[wait.Set] == 0 && gang != nil && gang.Owner != nil {
+				all = append(all, aboutGang(gang, event))
+			}
+			told[wait.Set]++
+		}
+	}
+	return all
+}
+
+const unsteerable = "A pod tolerates every taint, or weft.sh/booked with any value, so Weft cannot keep it to its own nodes, " +
 	"and its job may end up in several zones. Tolerate taints by their keys instead"
 
 // aboutGang addresses an event to a gang's owner, which may have several gangs.

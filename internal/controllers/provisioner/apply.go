@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -24,17 +25,31 @@ func (c *Controller) apply(ctx context.Context, round *report.Round) error {
 			changed = append(changed, judgement)
 		}
 	}
+	// unfinished has the gangs whose rollback a later round completes, and counts.
+	var unfinished sync.Map
 	claimErr := kube.Each(changed, func(judgement disruption.Judgement) error {
-		return c.updateClaim(ctx, judgement, round.Bookings.Claims, round.Now)
+		err := c.updateClaim(ctx, judgement, round.Bookings.Claims, round.Now)
+		if err != nil && judgement.Removal != nil {
+			unfinished.Store(judgement.Host.GangID(), true)
+		}
+		return err
 	})
-	podErr := kube.Each(round.Bookings.Pods, func(change booking.PodChange) error { return c.updatePod(ctx, change) })
+	podErr := kube.Each(round.Bookings.Pods, func(change booking.PodChange) error {
+		err := c.updatePod(ctx, change)
+		if err != nil && change.Tolerate != "" && change.Steers() {
+			err = errors.Join(err, c.updatePod(ctx, change.ClockOnly()))
+		}
+		return err
+	})
 	if podErr == nil {
 		for _, wait := range round.GangWaits() {
 			c.Metrics.GangWait.Observe(wait.Seconds())
 		}
 	}
-	for _, reason := range round.Rollbacks() {
-		c.Metrics.GangRollbacks.WithLabelValues(reason).Inc()
+	for gang, reason := range round.Rollbacks() {
+		if _, later := unfinished.Load(gang); !later {
+			c.Metrics.GangRollbacks.WithLabelValues(reason).Inc()
+		}
 	}
 	if kube.Outrun(claimErr) && podErr != nil {
 		return podErr
