@@ -1,23 +1,12 @@
-package nodemodel
+package v1beta1_test
 
 import (
-	"maps"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/weft-efa/weft/internal/catalog"
-	"github.com/weft-efa/weft/internal/sandbox/apitest"
-	"github.com/weft-efa/weft/pkg/apis/v1beta1"
 )
 
-// schemaCases are fields laid over the default example, and part of the API server's refusal; "" is acceptance.
-func schemaCases() map[string]string {
-	return map[string]string{
+func TestClassSchema(t *testing.T) {
+	checkSchema(t, read(t, "../../../examples/nodeclass/default.yaml")[0], map[string]string{
 		`instanceProfile: "arn:aws:iam::111122223333:instance-profile/node"`:                                       "not its ARN",
 		`subnetSelectorTerms: [{id: subnet-0a}, {tags: {a: "*"}}]`:                                                 "",
 		`subnetSelectorTerms: [{}]`:                                                                                "exactly one of tags and id",
@@ -65,56 +54,5 @@ func schemaCases() map[string]string {
 		`blockDeviceMappings: [{deviceName: a, ebs: {volumeType: io2}}]`:                                           "need iops",
 		`blockDeviceMappings: [{deviceName: a, ebs: {}}, {deviceName: a, ebs: {}}]`:                                "listed only once",
 		`blockDeviceMappings: [{deviceName: a, ebs: {kmsKeyID: k, encrypted: false}}]`:                             "needs encryption",
-	}
-}
-
-func TestClassSchema(t *testing.T) {
-	config := apitest.New(t, "../../pkg/apis/v1beta1/crds/weft.sh_efanodeclasses.yaml")
-	config.QPS = -1
-	kube, err := client.New(config, client.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	apply := func(manifest, fields string) error {
-		object := *decode[map[string]any](t, manifest)
-		maps.Copy(object["spec"].(map[string]any), *decode[map[string]any](t, fields))
-		return kube.Create(t.Context(), &unstructured.Unstructured{Object: object}, client.DryRunAll, client.FieldValidation("Strict"))
-	}
-
-	examples := readExamples(t)
-	for name, manifest := range examples {
-		if err := apply(manifest, `{}`); err != nil {
-			t.Errorf("%s: %v", name, err)
-		}
-		menu := Build(Input{Class: decode[v1beta1.EFANodeClass](t, manifest), Types: catalog.Embedded(), Offline: true})
-		if menu.Model("p4d.24xlarge") == nil {
-			t.Errorf("%s cannot launch p4d.24xlarge", name)
-		}
-	}
-	for fields, want := range schemaCases() {
-		err := apply(examples["default.yaml"], fields)
-		if (err == nil) != (want == "") || (err != nil && !strings.Contains(err.Error(), want)) {
-			t.Errorf("%s: got %v, want %q", fields, err, want)
-		}
-	}
-}
-
-// readExamples returns the example files, and the class that the reference page starts with.
-func readExamples(t *testing.T) map[string]string {
-	t.Helper()
-	paths, err := filepath.Glob("../../examples/nodeclass/*.yaml")
-	if err != nil {
-		t.Fatal(err)
-	}
-	examples := map[string]string{}
-	for _, path := range append(paths, "../../docs/nodeclass.md") {
-		text, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		examples[filepath.Base(path)] = string(text)
-	}
-	_, page, _ := strings.Cut(examples["nodeclass.md"], "```yaml\n")
-	examples["nodeclass.md"], _, _ = strings.Cut(page, "```")
-	return examples
+	})
 }
