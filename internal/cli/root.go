@@ -8,9 +8,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weft-efa/weft/internal/cli/controller"
+	"github.com/weft-efa/weft/internal/cli/convert"
+	"github.com/weft-efa/weft/internal/cli/doctor"
+	"github.com/weft-efa/weft/internal/cli/explain"
 	"github.com/weft-efa/weft/internal/cli/launchtemplate"
 	"github.com/weft-efa/weft/internal/cli/live"
 	"github.com/weft-efa/weft/internal/cli/plan"
+	"github.com/weft-efa/weft/internal/cli/status"
 	"github.com/weft-efa/weft/internal/demand"
 	"github.com/weft-efa/weft/internal/planner"
 	"github.com/weft-efa/weft/internal/version"
@@ -29,6 +33,10 @@ func Root() *cobra.Command {
 		controller.Command(),
 		plan.Command(plan.Options{Live: liveSnapshot}),
 		launchtemplate.Command(),
+		status.Command(),
+		explain.Command(),
+		doctor.Command(),
+		convert.Command(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error {

@@ -1,39 +1,45 @@
-// Package live connects commands to a cluster and its AWS account.
+// Package live connects commands to a cluster and its AWS account, and prints what they find.
 package live
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/weft-efa/weft/internal/alarm"
-	"github.com/weft-efa/weft/internal/backoff"
 	"github.com/weft-efa/weft/internal/kube"
-	"github.com/weft-efa/weft/internal/operator"
-	"github.com/weft-efa/weft/internal/owners"
-	"github.com/weft-efa/weft/internal/providers"
-	"github.com/weft-efa/weft/internal/providers/awsapi"
 	"github.com/weft-efa/weft/internal/snapshot"
 	"github.com/weft-efa/weft/internal/state"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
 )
+
+// requestTimeout ends a request to an API server that drops the packets, as a private endpoint does.
+const requestTimeout = 30 * time.Second
+
+// ErrNotInstalled says that the cluster does not have Weft's kinds.
+var ErrNotInstalled = errors.New("the cluster does not have Weft's CRDs")
 
 // Target chooses a cluster, as kubectl's flags do. Each field may be empty.
 type Target struct {
 	Kubeconfig, Context, ClusterName string
 }
 
-// Config finds the cluster: in the kubeconfig, or else the one that this process runs in.
-func (t Target) Config() (*rest.Config, error) {
+func (t Target) loader() clientcmd.ClientConfig {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = t.Kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: t.Context}).ClientConfig()
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: t.Context})
+}
+
+// Config finds the cluster: in the kubeconfig, or else the one that this process runs in.
+func (t Target) Config() (*rest.Config, error) {
+	config, err := t.loader().ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("there is no cluster to talk to: set KUBECONFIG, or give your kubeconfig a current context")
 	}
@@ -45,48 +51,56 @@ func (t Target) Config() (*rest.Config, error) {
 	return config, nil
 }
 
-// View reads the cluster and the account as the controller would.
-func (t Target) View(ctx context.Context) (*snapshot.View, error) {
-	name := cmp.Or(t.ClusterName, os.Getenv("CLUSTER_NAME"))
-	if name == "" {
-		return nil, errors.New("give the EKS cluster's name with --cluster-name or CLUSTER_NAME")
-	}
+// Cluster is a connection to a cluster that has Weft's kinds.
+type Cluster struct {
+	Client client.WithWatch
+	Config *rest.Config
+	// Namespace is that of the kubeconfig's context.
+	Namespace string
+
+	apis state.APIs
+}
+
+// Connect reaches the cluster. It makes no call to AWS.
+func (t Target) Connect() (*Cluster, error) {
+	log.SetLogger(logr.Discard())
 	config, err := t.Config()
 	if err != nil {
 		return nil, err
 	}
+	config.Timeout = requestTimeout
 	scheme, err := kube.Scheme()
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := client.New(config, client.Options{Scheme: scheme})
-	if err != nil {
+	c := &Cluster{Config: config}
+	if c.Namespace, _, err = t.loader().Namespace(); err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	if c.Client, err = client.NewWithWatch(config, client.Options{Scheme: scheme}); err != nil {
 		return nil, err
 	}
-	apis, err := state.Discover(cluster.RESTMapper())
-	if err != nil {
+	if c.apis, err = state.Discover(c.Client.RESTMapper()); err == nil {
+		_, err = c.Client.IsObjectNamespaced(&v1beta1.EFANodePool{})
+	}
+	switch {
+	case meta.IsNoMatchError(err):
+		return nil, fmt.Errorf("%w; install the chart, or choose another cluster than %s with --context", ErrNotInstalled, config.Host)
+	case err != nil:
 		return nil, fmt.Errorf("cannot reach the cluster at %s: %w", config.Host, err)
 	}
-	workloads, err := owners.NewReader(ctx, config)
+	return c, nil
+}
+
+// View reads the cluster and the account as the controller would. It fails if the account cannot be read.
+func (t Target) View(ctx context.Context) (*snapshot.View, error) {
+	cluster, err := t.Connect()
 	if err != nil {
 		return nil, err
 	}
-	clients, err := awsapi.New(ctx, awsapi.Options{})
-	if err != nil {
-		return nil, err
+	session := cluster.Open(ctx, t.ClusterName)
+	if session.NoAccount != nil {
+		return nil, session.NoAccount
 	}
-	aws, defaults := providers.New(clients, providers.Options{ClusterName: name}), operator.Defaults()
-	// The controller carries on without AWS, but a command should say that it cannot answer.
-	if _, err := aws.Cluster.Get(ctx); err != nil {
-		return nil, err
-	}
-	if _, err := aws.InstanceTypes.List(ctx); err != nil {
-		return nil, err
-	}
-	reader := snapshot.Reader{
-		Client: cluster, APIs: apis, Owners: workloads, Types: aws.InstanceTypes.List, EKS: aws.Cluster.Get, Region: clients.Region,
-		Backoff: backoff.Policy{RetryAfter: defaults.RetryAfter}, RepairAfter: defaults.RepairAfter,
-	}
-	view, err := reader.Read(ctx, alarm.At(time.Now()))
-	return view, cmp.Or(err, workloads.Err())
+	return session.view(ctx, time.Now())
 }

@@ -1,0 +1,168 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aws/smithy-go"
+	"github.com/samber/lo"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/weft-efa/weft/internal/providers/awsapi"
+	"github.com/weft-efa/weft/internal/providers/preflight"
+	"github.com/weft-efa/weft/internal/state"
+	"github.com/weft-efa/weft/internal/templatedata"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+const policyFix = "give the controller's role the policy in deploy/iam/controller-policy.json"
+
+// brief is AWS's own words, without the SDK's and without the encoded part of a denial.
+func brief(err error) string {
+	text := err.Error()
+	if api, ok := errors.AsType[smithy.APIError](err); ok {
+		text = api.ErrorCode() + ": " + api.ErrorMessage()
+	}
+	text, _, _ = strings.Cut(text, " Encoded authorization failure message")
+	return text
+}
+
+func (s *setup) checkPermissions(ctx context.Context) []check {
+	checks := s.controllerDenials()
+	if s.aws == nil {
+		return append(checks, about("permissions", "").skip("dry runs need the account", credentialsFix))
+	}
+	for _, p := range lo.UniqBy(s.launching(), func(p *pool) *class { return p.class }) {
+		result := about("permissions", p.class.object())
+		sample, err := s.sample(ctx, p)
+		if err != nil {
+			checks = append(checks, result.skip(err.Error(), "mend the checks above"))
+			continue
+		}
+		checks = append(checks, judgeTrials(result, s.aws.DryRun(ctx, sample))...)
+	}
+	return checks
+}
+
+// controllerDenials reports what AWS has refused the controller's own role.
+func (s *setup) controllerDenials() []check {
+	var checks []check
+	for _, c := range s.classes {
+		denials := lo.FilterMap(s.objects.Classes[c.Name].Status.Conditions, func(c metav1.Condition, _ int) (string, bool) {
+			return c.Message, c.Reason == string(v1beta1.FailurePermission)
+		})
+		for _, message := range lo.Uniq(denials) {
+			checks = append(checks, about("permissions", c.object()).fail("the controller says: "+message, policyFix))
+		}
+	}
+	if last, _, ok := lo.FindLastIndexOf(s.objects.Launches, state.Answered); ok && lo.FromPtr(last.Status.Failure).Reason == v1beta1.FailurePermission {
+		checks = append(checks, about("permissions", "EFALaunch/"+last.Name).fail(
+			fmt.Sprintf("AWS refused the controller's latest launch: %s: %s", last.Status.Failure.Code, last.Status.Failure.Message), policyFix))
+	}
+	return checks
+}
+
+// sample is a launch that the pool could make.
+func (s *setup) sample(ctx context.Context, p *pool) (preflight.Sample, error) {
+	o, status := p.offers[0], &p.class.Status
+	subnet, found := lo.Find(status.Subnets, func(subnet v1beta1.Subnet) bool { return subnet.Zone == o.offering.Zone })
+	if !found || o.ImageID == "" || len(status.SecurityGroups) == 0 {
+		return preflight.Sample{}, errors.New("dry runs need the class's subnets, security groups and images")
+	}
+	base, err := s.Account.LaunchTemplates.Base(ctx, status.LaunchTemplate)
+	if err != nil {
+		return preflight.Sample{}, err
+	}
+	sample := preflight.Sample{InstanceType: o.Type.Name, SubnetID: subnet.ID}
+	if host, ok := lo.Find(s.objects.Hosts, func(h *state.Host) bool { return !h.Leaving() }); ok {
+		sample.InstanceID = host.Claim.Spec.InstanceID
+	}
+	sample.Template, err = templatedata.Render(templatedata.Input{
+		Cluster: s.Account.EKS, Class: p.class.EFANodeClass, Pool: p.EFANodePool, Model: o.Model, Base: base, CapacityType: v1beta1.CapacityOnDemand,
+	})
+	return sample, err
+}
+
+func judgeTrials(result check, trials []preflight.Trial) []check {
+	var checks []check
+	var allowed []string
+	untried := ""
+	for _, trial := range trials {
+		code := awsapi.Code(trial.Err)
+		switch denied := awsapi.Reason(code) == v1beta1.FailurePermission; {
+		case trial.Err == nil:
+			allowed = append(allowed, trial.Action)
+		case trial.Blind && awsapi.IsTemplateMissing(code):
+			untried = fmt.Sprintf("; %s can be tried only once Weft has made a launch template", trial.Action)
+		case trial.Blind && denied:
+			checks = append(checks, result.warn(fmt.Sprintf("a dry run of %s was denied, which may only be because Weft has no launch template yet: %s",
+				trial.Action, brief(trial.Err)), policyFix))
+		case denied:
+			checks = append(checks, result.fail(fmt.Sprintf("a dry run of %s with your credentials was denied: %s", trial.Action, brief(trial.Err)),
+				policyFix+", and run weft doctor as that role"))
+		default:
+			checks = append(checks, result.skip(fmt.Sprintf("a dry run of %s gave %s", trial.Action, brief(trial.Err)), "mend any check that failed, and try again"))
+		}
+	}
+	return orElse(checks, result.pass(fmt.Sprintf("your credentials passed %d dry runs%s", len(allowed), untried)))
+}
+
+// quotaOf is the code of the vCPU quota that an offer counts against. A reservation has been counted already.
+func quotaOf(o offer) string {
+	if o.offering.CapacityType == v1beta1.CapacityReserved {
+		return ""
+	}
+	return preflight.QuotaCode(o.Type.QuotaFamily(), o.offering.CapacityType == v1beta1.CapacitySpot)
+}
+
+func (s *setup) checkQuotas(ctx context.Context) []check {
+	if s.aws == nil {
+		return []check{about("quotas", "").skip("it needs the account", credentialsFix)}
+	}
+	quotas := map[string]int{}
+	var checks []check
+	for _, p := range s.launching() {
+		for _, code := range lo.UniqMap(p.offers, func(o offer, _ int) string { return quotaOf(o) }) {
+			if _, known := quotas[code]; known || code == "" {
+				continue
+			}
+			var err error
+			if quotas[code], err = s.aws.Quota(ctx, code); err != nil {
+				return append(checks, about("quotas", "").skip("servicequotas:GetServiceQuota gave "+brief(err), credentialsFix))
+			}
+		}
+		checks = append(checks, judgeQuotas(p, quotas))
+	}
+	return checks
+}
+
+// judgeQuotas fails a pool that cannot launch at all, and warns of each quota that is too low for a gang of its largest type.
+func judgeQuotas(p *pool, quotas map[string]int) check {
+	least := max(int(lo.FromPtr(p.Spec.Replicas)), 1)
+	gang := max(least, 2)
+	byCode := lo.GroupBy(p.offers, quotaOf)
+	canLaunch := len(byCode[""]) > 0
+	delete(byCode, "")
+	var short []string
+	for _, code := range slices.Sorted(maps.Keys(byCode)) {
+		offers := byCode[code]
+		canLaunch = canLaunch || slices.ContainsFunc(offers, func(o offer) bool { return least*o.Type.VCPUs <= quotas[code] })
+		if largest := lo.MaxBy(offers, func(a, b offer) bool { return a.Type.VCPUs > b.Type.VCPUs }); gang*largest.Type.VCPUs > quotas[code] {
+			short = append(short, fmt.Sprintf("the %s vCPU quota for %s instances (%s) is %d, and %d x %s need %d",
+				largest.offering.CapacityType, largest.Type.QuotaFamily(), code, quotas[code], gang, largest.Type.Name, gang*largest.Type.VCPUs))
+		}
+	}
+	result := about("quotas", p.object())
+	const fix = "aws service-quotas request-service-quota-increase --service-code ec2 --quota-code CODE --desired-value VCPUS"
+	switch {
+	case !canLaunch:
+		return result.fail("it can launch nothing: "+strings.Join(short, "; "), fix)
+	case len(short) > 0:
+		return result.warn(strings.Join(short, "; "), fix)
+	}
+	return result.pass(fmt.Sprintf("the vCPU quotas, before what is in use, allow %d nodes of any of its types", gang))
+}

@@ -1,0 +1,176 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/weft-efa/weft/internal/cli/live"
+	"github.com/weft-efa/weft/internal/nodemodel"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+// roomySubnet is the addresses of two nodes, when the VPC CNI fills an interface of 50 on each.
+const roomySubnet = 100
+
+func (s *setup) checkController(ctx context.Context) []check {
+	c := about("controller", "")
+	switch s.Controller(ctx) {
+	case live.ControllerRunning:
+		c = c.pass("it is running")
+	case live.ControllerNotRunning:
+		c = c.fail("it is not running: nothing holds its lease", live.ControllerFix)
+	default:
+		c = c.skip("you may not list leases", live.ControllerFix)
+	}
+	if s.NoAccount != nil {
+		return []check{c, about("account", "").skip(s.NoAccount.Error()+". Classes are judged by what the controller last found", credentialsFix)}
+	}
+	return []check{c, about("account", "").pass(fmt.Sprintf("found cluster %s in %s", s.Settings.ClusterName, s.Settings.Region))}
+}
+
+// classCheck shows one of the class controller's conditions.
+type classCheck struct {
+	name, condition, fix string
+	// found says what a passing check found.
+	found func(*class) string
+}
+
+func classChecks() []classCheck {
+	return []classCheck{
+		{"subnets", "SubnetsReady", "tag the subnets, or change spec.subnetSelectorTerms", func(c *class) string {
+			zones := lo.UniqMap(c.Status.Subnets, func(s v1beta1.Subnet, _ int) string { return s.Zone })
+			return "it has subnets in " + strings.Join(zones, ", ")
+		}},
+		{
+			"security-groups", "SecurityGroupsReady", "have spec.securityGroupSelectorTerms match a group that allows all traffic from and to itself",
+			func(*class) string { return "a group allows all traffic from and to itself" },
+		},
+		{"amis", "AMIsReady", "correct spec.amiSelectorTerms, or remove it to use the latest EKS images", func(c *class) string {
+			return fmt.Sprintf("images found: %d", len(c.Status.AMIs))
+		}},
+		{
+			"instance-profile", "InstanceProfileReady", "set spec.instanceProfile to a profile that holds the nodes' role",
+			func(c *class) string { return c.Spec.InstanceProfile + " exists and has a role" },
+		},
+		{"reservations", "CapacityReservationsReady", "correct spec.capacityReservationSelectorTerms", func(c *class) string {
+			return fmt.Sprintf("reservations found: %d", len(c.Status.CapacityReservations))
+		}},
+		{"launch-template", "LaunchTemplateReady", "correct spec.launchTemplate", func(*class) string { return "the base template exists" }},
+		{"placement-group", "PlacementGroupReady", "correct spec.placementGroup", func(*class) string { return "the group can be used" }},
+		{"settings", "ValidationSucceeded", "correct the class", func(*class) string { return "a launch template can be made from it" }},
+	}
+}
+
+func (s *setup) checkClasses(ctx context.Context) []check {
+	var checks []check
+	for _, c := range s.classes {
+		for _, spec := range classChecks() {
+			if result, applies := s.judge(c, spec); applies {
+				checks = append(checks, result)
+			}
+		}
+		if len(c.Status.Subnets) > 0 {
+			checks = append(checks, s.checkAddresses(c), s.checkPublicSubnets(ctx, c))
+		}
+	}
+	return checks
+}
+
+// inconclusive reports whether a condition says nothing about the class itself.
+func inconclusive(c *metav1.Condition) bool {
+	return c == nil || c.Status == metav1.ConditionUnknown || c.Reason == "NotChecked" || c.Reason == string(v1beta1.FailurePermission)
+}
+
+func (s *setup) judge(c *class, spec classCheck) (_ check, applies bool) {
+	result := about(spec.name, c.object())
+	verdict := meta.FindStatusCondition(c.Status.Conditions, spec.condition)
+	if stored := meta.FindStatusCondition(s.objects.Classes[c.Name].Status.Conditions, spec.condition); inconclusive(verdict) && !inconclusive(stored) {
+		// The controller may see what the user may not.
+		if stored.ObservedGeneration == c.Generation && verdict.Reason != "Waiting" {
+			verdict = stored
+		}
+	}
+	switch {
+	case verdict == nil || verdict.ObservedGeneration != c.Generation:
+		return result.skip("the controller has not resolved the class", "start the controller, or "+credentialsFix), true
+	case verdict.Reason == "NotUsed":
+		return result, false
+	case verdict.Reason == "Waiting":
+		return result.skip("it "+verdict.Message, "mend the checks above"), true
+	case inconclusive(verdict):
+		return result.skip(verdict.Message, credentialsFix), true
+	case verdict.Status == metav1.ConditionFalse:
+		if problem, commands, ok := strings.Cut(verdict.Message, " To add what is missing: "); ok {
+			return result.fail(problem, commands), true
+		}
+		return result.fail(verdict.Message, spec.fix), true
+	case verdict.Reason == "NoneFound":
+		return result.warn(verdict.Message, spec.fix), true
+	}
+	return result.pass(spec.found(c)), true
+}
+
+func (s *setup) checkAddresses(c *class) check {
+	result := about("subnet-addresses", c.object())
+	// The VPC CNI fills a node's first interface as it starts, unless pods have IPv6 addresses.
+	perNode, roomy := 1, 2
+	if !lo.FromPtr(s.Account).EKS.IPv6 && len(c.menu.Models) > 0 {
+		perNode, roomy = slices.Min(lo.Map(c.menu.Models, func(m *nodemodel.Model, _ int) int { return m.Type.IPv4PerInterface })), roomySubnet
+	}
+	free := lo.Map(c.Status.Subnets, func(subnet v1beta1.Subnet, _ int) int { return int(subnet.AvailableIPs) })
+	tight := strings.Join(lo.FilterMap(c.Status.Subnets, func(subnet v1beta1.Subnet, i int) (string, bool) {
+		return fmt.Sprintf("%s in %s has %d", subnet.ID, subnet.Zone, free[i]), free[i] < roomy
+	}), ", ")
+	const fix = "add a larger subnet to spec.subnetSelectorTerms, or lower the VPC CNI's WARM_IP_TARGET"
+	switch {
+	case slices.Max(free) < perNode:
+		return result.fail("no subnet has enough free addresses for a node and its pods: "+tight, fix)
+	case tight != "":
+		return result.warn("free addresses may not last for two nodes: "+tight, fix)
+	}
+	return result.pass(fmt.Sprintf("each subnet has at least %d free", slices.Min(free)))
+}
+
+func (s *setup) checkPublicSubnets(ctx context.Context, c *class) check {
+	result := about("public-subnets", c.object())
+	if s.aws == nil {
+		return result.skip("it needs the account", credentialsFix)
+	}
+	public, err := s.aws.PublicSubnets(ctx, lo.Map(c.Status.Subnets, func(subnet v1beta1.Subnet, _ int) string { return subnet.ID }))
+	switch {
+	case err != nil:
+		return result.skip(brief(err), credentialsFix)
+	case len(public) == 0:
+		return result.pass("no subnet is public")
+	case lo.FromPtr(c.Spec.AssociatePublicIPAddress):
+		return result.pass("nodes in its public subnets get a public address")
+	}
+	return result.fail("nodes get no public address, so they could not reach the internet from the public subnet "+strings.Join(public, ", "),
+		"select only private subnets in spec.subnetSelectorTerms, or set spec.associatePublicIPAddress")
+}
+
+func (s *setup) checkPools() []check {
+	var checks []check
+	for _, p := range s.pools {
+		result := about("pools", p.object())
+		switch {
+		case p.class == nil:
+			result = result.fail("there is no EFANodeClass "+p.Spec.NodeClassRef.Name, "create it, or change spec.nodeClassRef")
+		case len(p.offers) > 0:
+			result = result.pass(fmt.Sprintf("instance types that it can launch: %d", len(lo.UniqBy(p.offers, func(o offer) string { return o.Type.Name }))))
+		case s.Account == nil || len(p.class.Status.Subnets) == 0:
+			result = result.skip("no built-in type meets its requirements, but the account may have one", credentialsFix)
+		default:
+			result = result.fail("its requirements leave no type with an EFA that its class can launch in its subnets' zones",
+				"loosen spec.requirements; weft plan --live says which one a job runs into")
+		}
+		checks = append(checks, result)
+	}
+	return orElse(checks, about("pools", "").fail("there is no EFANodePool, so nothing can be launched", "create one, or set the chart's defaultPool.enabled"))
+}

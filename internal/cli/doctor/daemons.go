@@ -1,0 +1,136 @@
+package doctor
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-logr/logr"
+	"github.com/samber/lo"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/version"
+	helpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"github.com/weft-efa/weft/internal/demand"
+	"github.com/weft-efa/weft/internal/nodemodel"
+	"github.com/weft-efa/weft/internal/planner"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+// leastCNI is the first VPC CNI that leaves efa-only interfaces alone.
+const leastCNI = "1.18.5"
+
+func (s *setup) checkPlugins() []check {
+	var checks []check
+	for _, p := range s.launching() {
+		checks = append(checks, orElse(s.pluginFindings(p), about("device-plugins", p.object()).pass("each of its nodes' devices has a plugin"))...)
+	}
+	return checks
+}
+
+func (s *setup) pluginFindings(p *pool) []check {
+	result, efa := about("device-plugins", p.object()), v1beta1.ResourceEFA
+	if p.class.Spec.EFADriver == v1beta1.EFADriverDRA {
+		efa = nodemodel.ResourceDRAEFA
+	}
+	if reason := s.probe(p, efa); reason.Code == planner.CodeNoPlugin {
+		return []check{result.fail(reason.Message, "set the chart's efaDevicePlugin.enabled, or install the DRA driver for a class with efaDriver: DRA")}
+	}
+	var findings []check
+	for _, device := range []corev1.ResourceName{v1beta1.ResourceNVIDIAGPU, v1beta1.ResourceNeuron} {
+		having := lo.CountBy(p.offers, func(o offer) bool { return !o.Allocatable.Name(device, resource.DecimalSI).IsZero() })
+		if reason := s.probe(p, efa, device); having > 0 && reason.Code == planner.CodeNoPlugin {
+			// A pool that also has other types may never be asked for this device.
+			status := map[bool]outcome{true: failed, false: warning}[having == len(p.offers)]
+			findings = append(findings, result.with(status, reason.Message,
+				fmt.Sprintf("have a plugin for %s run on the pool's nodes; the AL2023 images hold none", device)))
+		}
+	}
+	efaPlugins := lo.FilterMap(s.daemons, func(d demand.Daemon, _ int) (string, bool) {
+		return d.Name, (slices.Contains(d.Provides, v1beta1.ResourceEFA) || slices.Contains(d.Provides, nodemodel.ResourceDRAEFA)) && p.runs(&d)
+	})
+	if len(efaPlugins) > 1 {
+		findings = append(findings, result.warn("more than one DaemonSet would hand out its nodes' EFAs: "+strings.Join(efaPlugins, ", "),
+			"keep all but one off the nodes that have the label weft.sh/pool"))
+	}
+	return findings
+}
+
+// probe asks the planner why a pod that needs one of each device would get no node from the pool.
+func (s *setup) probe(p *pool, devices ...corev1.ResourceName) planner.Reason {
+	set := &demand.PodSet{
+		Shape: demand.Shape{Key: "probe", Requests: corev1.ResourceList{}, Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}}},
+		Pods:  []demand.Pod{{Name: "probe", Unschedulable: true}},
+	}
+	for _, device := range devices {
+		set.Requests[device] = resource.MustParse("1")
+	}
+	elastic := p.DeepCopy()
+	elastic.Spec.Replicas = nil
+	plan := planner.Make(&planner.Snapshot{
+		Demand: demand.Demand{Loose: []*demand.PodSet{set}}, Pools: []planner.Pool{{EFANodePool: elastic, Menu: p.class.menu}},
+		Daemons: s.daemons, RequirePlugins: true,
+	})
+	return lo.FirstOrEmpty(plan.Unplaced).Reason
+}
+
+// runs reports whether a DaemonSet would run on some of the pool's nodes, bookings aside.
+func (p *pool) runs(daemon *demand.Daemon) bool {
+	selector := nodeaffinity.NewRequiredNodeAffinity(daemon.NodeSelector, daemon.Affinity)
+	return tolerates(daemon, v1beta1.CoreTaints(p.Spec.Taints)...) && slices.ContainsFunc(p.offers, func(o offer) bool {
+		selected, _ := selector.Match(o.node)
+		return selected
+	})
+}
+
+func tolerates(daemon *demand.Daemon, taints ...corev1.Taint) bool {
+	return !slices.ContainsFunc(taints, func(taint corev1.Taint) bool {
+		return taint.Effect != corev1.TaintEffectPreferNoSchedule && !helpers.TolerationsTolerateTaint(logr.Discard(), daemon.Tolerations, &taint, true)
+	})
+}
+
+func (s *setup) checkTolerations() []check {
+	booked := corev1.Taint{Key: v1beta1.TaintBooked, Value: "any", Effect: corev1.TaintEffectNoSchedule}
+	var checks []check
+	for i := range s.daemons {
+		daemon := &s.daemons[i]
+		if !tolerates(daemon, booked) && slices.ContainsFunc(s.pools, func(p *pool) bool { return p.Spec.Holds() && p.runs(daemon) }) {
+			checks = append(checks, about("daemonsets", "DaemonSet/"+daemon.Name).warn(
+				"it does not tolerate weft.sh/booked, so Weft has to cordon a node each time that its pod there is replaced",
+				"add the toleration {key: weft.sh/booked, operator: Exists, effect: NoSchedule}"))
+		}
+	}
+	return orElse(checks, about("daemonsets", "").pass("all that would run on Weft's nodes tolerate weft.sh/booked"))
+}
+
+func (s *setup) checkCNI() []check {
+	set, found := lo.Find(s.objects.DaemonSets, func(set *appsv1.DaemonSet) bool { return set.Name == "aws-node" })
+	const fix = "with another CNI, or a VPC CNI before " + leastCNI + ", see that it ignores efa-only interfaces, or set network.secondaryInterfaceType to EFA in each class"
+	if !found {
+		return []check{about("vpc-cni", "").skip("there is no DaemonSet aws-node", fix)}
+	}
+	result, containers := about("vpc-cni", "DaemonSet/"+set.Namespace+"/"+set.Name), set.Spec.Template.Spec.Containers
+	image := lo.FindOrElse(containers, containers[0], func(c corev1.Container) bool { return c.Name == set.Name }).Image
+	tagged, _, _ := strings.Cut(image, "@")
+	release, err := version.ParseGeneric(tagged[strings.LastIndexByte(tagged, ':')+1:])
+	efaOnly := slices.ContainsFunc(s.pools, func(p *pool) bool {
+		return slices.ContainsFunc(p.offers, func(o offer) bool {
+			return slices.ContainsFunc(o.Interfaces, func(nic v1beta1.NetworkInterface) bool { return nic.Type == v1beta1.InterfaceTypeEFAOnly })
+		})
+	})
+	switch {
+	case !efaOnly:
+		result = result.pass("no node has an efa-only interface, so any version will do")
+	case err != nil:
+		result = result.skip("the image "+image+" names no version", "see that the VPC CNI is at least "+leastCNI)
+	case release.LessThan(version.MustParseGeneric(leastCNI)):
+		result = result.fail(fmt.Sprintf("the VPC CNI is %s, and efa-only interfaces need %s", release, leastCNI),
+			"upgrade the vpc-cni add-on, or set network.secondaryInterfaceType to EFA in each class")
+	default:
+		result = result.pass(fmt.Sprintf("version %s supports efa-only interfaces", release))
+	}
+	return []check{result}
+}

@@ -1,0 +1,58 @@
+package doctor
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/weft-efa/weft/internal/demand"
+	"github.com/weft-efa/weft/internal/kube"
+	"github.com/weft-efa/weft/internal/rival"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+func (s *setup) checkRivals(ctx context.Context) []check {
+	return orElse(slices.Concat(s.karpenter(ctx), s.clusterAutoscaler(ctx)), about("autoscalers", "").pass("no other would act on EFA pods"))
+}
+
+func (s *setup) karpenter(ctx context.Context) []check {
+	list, kind := &unstructured.UnstructuredList{}, rival.NodePoolKind()
+	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
+	nodePools, err := kube.List[*unstructured.Unstructured](ctx, s.Client, list)
+	if err != nil && !meta.IsNoMatchError(err) {
+		return []check{about("autoscalers", "").skip(err.Error(), "run weft doctor as a user who may list Karpenter's NodePools")}
+	}
+	// Where every EFA pod names its pool, the user has chosen the other way to keep Karpenter off.
+	status := failed
+	efaPods := lo.Filter(s.objects.Pods, func(pod *corev1.Pod, _ int) bool { return lo.HasKey(demand.Requests(pod), v1beta1.ResourceEFA) })
+	if len(efaPods) > 0 && lo.EveryBy(efaPods, func(pod *corev1.Pod) bool {
+		return demand.Wanted(&corev1.Pod{Spec: corev1.PodSpec{NodeSelector: pod.Spec.NodeSelector, Affinity: pod.Spec.Affinity}})
+	}) {
+		status = warning
+	}
+	return lo.FilterMap(nodePools, func(nodePool *unstructured.Unstructured, _ int) (check, bool) {
+		return about("autoscalers", "NodePool/"+nodePool.GetName()).with(status,
+			"Karpenter would also buy nodes for an EFA pod that does not select weft.sh/pool", rival.Fix), rival.Competes(nodePool)
+	})
+}
+
+// clusterAutoscaler only warns, since which groups it scales cannot be seen from the cluster.
+func (s *setup) clusterAutoscaler(ctx context.Context) []check {
+	deployments, err := kube.List[*appsv1.Deployment](ctx, s.Client, &appsv1.DeploymentList{})
+	if err != nil {
+		return []check{about("autoscalers", "").skip(err.Error(), "run weft doctor as a user who may list Deployments")}
+	}
+	return lo.FilterMap(deployments, func(d *appsv1.Deployment, _ int) (check, bool) {
+		runs := lo.FromPtr(d.Spec.Replicas) > 0 &&
+			slices.ContainsFunc(d.Spec.Template.Spec.Containers, func(c corev1.Container) bool { return strings.Contains(c.Image, "cluster-autoscaler") })
+		return about("autoscalers", "Deployment/"+d.Namespace+"/"+d.Name).warn(
+			"Cluster Autoscaler would also buy nodes for EFA pods, if one of its node groups has EFAs",
+			"take such groups out of its discovery, or have every EFA pod select the label weft.sh/pool"), runs
+	})
+}

@@ -1,0 +1,156 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/record"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
+
+	"github.com/weft-efa/weft/internal/cli/live"
+	"github.com/weft-efa/weft/internal/controllers/nodeclass"
+	"github.com/weft-efa/weft/internal/demand"
+	"github.com/weft-efa/weft/internal/kube"
+	"github.com/weft-efa/weft/internal/nodemodel"
+	"github.com/weft-efa/weft/internal/providers/preflight"
+	"github.com/weft-efa/weft/internal/state"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+const credentialsFix = "run weft doctor with AWS credentials that may make the call"
+
+// setup is all that the checks look at.
+type setup struct {
+	*live.Session
+	objects *state.Cluster
+	daemons []demand.Daemon
+	// classes and pools are sorted by name, and leave out those that are being deleted. A pool's class may be nil.
+	classes []*class
+	pools   []*pool
+	// aws is nil if the account cannot be read.
+	aws *preflight.Provider
+}
+
+// class has the status that a look at AWS gives now, or else the one that the controller stored.
+type class struct {
+	*v1beta1.EFANodeClass
+	menu *nodemodel.Menu
+}
+
+type pool struct {
+	*v1beta1.EFANodePool
+	class  *class
+	offers []offer
+}
+
+// offer is a node that a pool could buy.
+type offer struct {
+	*nodemodel.Model
+	offering *nodemodel.Offering
+	node     *corev1.Node
+}
+
+func (c *class) object() string { return "EFANodeClass/" + c.Name }
+func (p *pool) object() string  { return "EFANodePool/" + p.Name }
+
+func survey(ctx context.Context, session *live.Session) (*setup, error) {
+	objects, err := state.Read(ctx, session.Client, state.APIs{})
+	if err != nil {
+		return nil, err
+	}
+	model := nodemodel.Input{
+		Region: session.Settings.Region, MemoryOverhead: session.Settings.MemoryOverhead, IPv6: lo.FromPtr(session.Account).EKS.IPv6, Now: time.Now(),
+	}
+	if model.Types, err = session.Types(ctx); err != nil {
+		return nil, err
+	}
+	s := &setup{Session: session, objects: objects, daemons: demand.Daemons(objects.DaemonSets)}
+	if session.Account != nil {
+		s.aws = preflight.New(session.Account.Clients, session.Settings.ClusterName)
+	}
+	for _, name := range slices.Sorted(maps.Keys(objects.Classes)) {
+		if kube.Deleting(objects.Classes[name]) {
+			continue
+		}
+		if model.Class, err = s.resolve(ctx, objects.Classes[name]); err != nil {
+			return nil, err
+		}
+		// A class that found no subnet or image still tells what its nodes would be like.
+		model.Offline = len(model.Class.Status.Subnets) == 0 || len(model.Class.Status.AMIs) == 0
+		s.classes = append(s.classes, &class{EFANodeClass: model.Class, menu: nodemodel.Build(model)})
+	}
+	for _, name := range slices.Sorted(maps.Keys(objects.Pools)) {
+		if p := (&pool{EFANodePool: objects.Pools[name]}); !kube.Deleting(p.EFANodePool) {
+			p.class, _ = lo.Find(s.classes, func(c *class) bool { return c.Name == p.Spec.NodeClassRef.Name })
+			p.offers = p.findOffers()
+			s.pools = append(s.pools, p)
+		}
+	}
+	return s, nil
+}
+
+// resolve runs the class controller once on a copy of a class, with its writes going to that copy alone.
+func (s *setup) resolve(ctx context.Context, stored *v1beta1.EFANodeClass) (*v1beta1.EFANodeClass, error) {
+	if s.Account == nil {
+		return stored, nil
+	}
+	resolved := stored.DeepCopy()
+	resolved.Status.Conditions = nil
+	scratch := interceptor.NewClient(s.Client, interceptor.Funcs{
+		Get: func(_ context.Context, _ client.WithWatch, _ client.ObjectKey, into client.Object, _ ...client.GetOption) error {
+			resolved.DeepCopyInto(into.(*v1beta1.EFANodeClass))
+			return nil
+		},
+		SubResourcePatch: func(_ context.Context, _ client.Client, _ string, changed client.Object, _ client.Patch, _ ...client.SubResourcePatchOption) error {
+			changed.(*v1beta1.EFANodeClass).DeepCopyInto(resolved)
+			return nil
+		},
+		Patch: func(context.Context, client.WithWatch, client.Object, client.Patch, ...client.PatchOption) error {
+			return nil
+		},
+	})
+	controller := &nodeclass.Controller{Client: scratch, Providers: s.Account.Providers, Recorder: &record.FakeRecorder{}, Clock: clock.RealClock{}}
+	if _, err := controller.Reconcile(ctx, kube.Request(stored.Name)); err != nil {
+		return nil, fmt.Errorf("resolving EFANodeClass %s: %w", stored.Name, err)
+	}
+	return resolved, nil
+}
+
+func (p *pool) findOffers() []offer {
+	if p.class == nil {
+		return nil
+	}
+	// The extra requirement keeps a pool with none from being a term that matches nothing.
+	term := corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{{Key: v1beta1.LabelPool, Operator: corev1.NodeSelectorOpExists}}}
+	mayUseSpot := false
+	for _, r := range p.Spec.Requirements {
+		term.MatchExpressions = append(term.MatchExpressions, corev1.NodeSelectorRequirement(r))
+		mayUseSpot = mayUseSpot || r.Key != v1beta1.LabelReservationID && slices.Contains(nodemodel.CapacityLabels(), r.Key)
+	}
+	selector := nodeaffinity.NewLazyErrorNodeSelector(&corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{term}})
+	var offers []offer
+	for _, model := range p.class.menu.Models {
+		for i := range model.Offerings {
+			offering := &model.Offerings[i]
+			node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: nodemodel.NodeLabels(p.EFANodePool, model, offering)}}
+			if matches, _ := selector.Match(node); matches && (mayUseSpot || offering.CapacityType != v1beta1.CapacitySpot) {
+				offers = append(offers, offer{Model: model, offering: offering, node: node})
+			}
+		}
+	}
+	return offers
+}
+
+// launching returns the pools that could buy something.
+func (s *setup) launching() []*pool {
+	return lo.Filter(s.pools, func(p *pool, _ int) bool { return len(p.offers) > 0 })
+}

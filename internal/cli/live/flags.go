@@ -1,0 +1,60 @@
+package live
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/samber/lo"
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/weft-efa/weft/internal/kube"
+)
+
+// Flags are kubectl's, for the commands that look at a cluster.
+type Flags struct {
+	Target
+	// Namespace is empty unless the user gave one.
+	Namespace string
+
+	output string
+}
+
+// Add gives a command the flags, with their completions and checks.
+func (f *Flags) Add(cmd *cobra.Command, namespaceUsage string) {
+	set := cmd.Flags()
+	set.StringVar(&f.Kubeconfig, "kubeconfig", "", "the kubeconfig `file`")
+	set.StringVar(&f.Context, "context", "", "the kubeconfig context")
+	set.StringVar(&f.ClusterName, "cluster-name", "", "the EKS cluster's name, if the controller's Deployment cannot be read")
+	set.StringVarP(&f.Namespace, "namespace", "n", "", namespaceUsage)
+	set.StringVarP(&f.output, "output", "o", "table", "the output `format`: table or json")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if f.output != "table" && f.output != "json" {
+			return fmt.Errorf("--output is %q; use table or json", f.output)
+		}
+		return nil
+	}
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
+	for name, complete := range map[string]cobra.CompletionFunc{
+		"context": f.contexts, "namespace": f.namespaces, "cluster-name": cobra.NoFileCompletions,
+		"output": cobra.FixedCompletions([]string{"table", "json"}, cobra.ShellCompDirectiveNoFileComp),
+	} {
+		// This fails only for a flag that does not exist.
+		_ = cmd.RegisterFlagCompletionFunc(name, complete)
+	}
+}
+
+func (f *Flags) contexts(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	config, _ := f.loader().RawConfig()
+	return slices.Sorted(maps.Keys(config.Contexts)), cobra.ShellCompDirectiveNoFileComp
+}
+
+func (f *Flags) namespaces(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+	cluster, err := f.Connect()
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveError
+	}
+	found, _ := kube.List[*corev1.Namespace](cmd.Context(), cluster.Client, &corev1.NamespaceList{})
+	return lo.Map(found, func(n *corev1.Namespace, _ int) string { return n.Name }), cobra.ShellCompDirectiveNoFileComp
+}

@@ -1,0 +1,170 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/weft-efa/weft/internal/alarm"
+	"github.com/weft-efa/weft/internal/backoff"
+	"github.com/weft-efa/weft/internal/bootstrap"
+	"github.com/weft-efa/weft/internal/catalog"
+	"github.com/weft-efa/weft/internal/figures"
+	"github.com/weft-efa/weft/internal/kube"
+	"github.com/weft-efa/weft/internal/operator"
+	"github.com/weft-efa/weft/internal/owners"
+	"github.com/weft-efa/weft/internal/planner"
+	"github.com/weft-efa/weft/internal/providers"
+	"github.com/weft-efa/weft/internal/providers/awsapi"
+	"github.com/weft-efa/weft/internal/report"
+	"github.com/weft-efa/weft/internal/snapshot"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+const (
+	// accountPatience bounds the first calls to AWS, since most commands can do without.
+	accountPatience = 20 * time.Second
+	metadataSwitch  = "AWS_EC2_METADATA_DISABLED"
+)
+
+// Session is a cluster with its controller's settings and, where it can be read, its account.
+type Session struct {
+	*Cluster
+	Settings operator.Settings
+	// Account is nil if AWS cannot be read. NoAccount then says why.
+	Account   *Account
+	NoAccount error
+}
+
+// Account is the cluster's AWS account, as the user's own credentials see it.
+type Account struct {
+	*providers.Providers
+	Clients *awsapi.Clients
+	EKS     bootstrap.Cluster
+}
+
+// Open finds the controller's settings and tries the account. The cluster's name may be empty.
+func (c *Cluster) Open(ctx context.Context, clusterName string) *Session {
+	s := &Session{Cluster: c, Settings: settingsOf(c.deployment(ctx))}
+	// The environment comes last: it stays the same when --context picks another cluster.
+	s.Settings.ClusterName = cmp.Or(clusterName, s.Settings.ClusterName, os.Getenv("CLUSTER_NAME"))
+	if s.Settings.Region == "" {
+		nodes, _ := kube.List[*corev1.Node](ctx, c.Client, &corev1.NodeList{}, client.HasLabels{corev1.LabelTopologyRegion}, client.Limit(1))
+		if len(nodes) > 0 {
+			s.Settings.Region = nodes[0].Labels[corev1.LabelTopologyRegion]
+		}
+	}
+	if s.Account, s.NoAccount = openAccount(ctx, &s.Settings); s.Account != nil {
+		s.Settings.Region = s.Account.Clients.Region
+	}
+	return s
+}
+
+func openAccount(ctx context.Context, settings *operator.Settings) (*Account, error) {
+	if settings.ClusterName == "" {
+		return nil, errors.New("give the EKS cluster's name with --cluster-name or CLUSTER_NAME")
+	}
+	clients, err := clientsWithoutMetadata(ctx, settings.Region)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, accountPatience)
+	defer cancel()
+	if _, err := clients.EC2.Options().Credentials.Retrieve(ctx); err != nil {
+		return nil, errors.New("found no AWS credentials that work; set AWS_PROFILE, or log in again")
+	}
+	account := &Account{Clients: clients, Providers: providers.New(clients, providers.Options{
+		ClusterName: settings.ClusterName, ClusterEndpoint: settings.ClusterEndpoint,
+	})}
+	if account.EKS, err = account.Cluster.Get(ctx); err == nil {
+		_, err = account.InstanceTypes.List(ctx)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("AWS cannot be read with your credentials: %w", err)
+	}
+	return account, nil
+}
+
+// clientsWithoutMetadata keeps the SDK from the instance metadata service, which a laptop would only wait for. The SDK
+// reads the switch as it builds the clients. It is then put back, for the kubeconfig's credential plugin.
+func clientsWithoutMetadata(ctx context.Context, region string) (*awsapi.Clients, error) {
+	before, wasSet := os.LookupEnv(metadataSwitch)
+	if err := os.Setenv(metadataSwitch, "true"); err != nil {
+		return nil, err
+	}
+	clients, err := awsapi.New(ctx, awsapi.Options{Region: region})
+	if wasSet {
+		return clients, errors.Join(err, os.Setenv(metadataSwitch, before))
+	}
+	return clients, errors.Join(err, os.Unsetenv(metadataSwitch))
+}
+
+// Notes says what the user should know about answers from this session.
+func (s *Session) Notes(controller ControllerState) []string {
+	var notes []string
+	if controller == ControllerNotRunning {
+		notes = append(notes, "Weft's controller is not running, so nothing is launched or removed; "+ControllerFix)
+	}
+	if s.NoAccount != nil {
+		notes = append(notes, fmt.Sprintf("Using built-in instance figures, which may differ from the controller's: %v", s.NoAccount))
+	}
+	return notes
+}
+
+// Backoff is the controller's policy.
+func (s *Session) Backoff() backoff.Policy { return backoff.Policy{RetryAfter: s.Settings.RetryAfter} }
+
+// Round plans as the controller would now, and changes nothing.
+func (s *Session) Round(ctx context.Context) (*report.Round, error) {
+	now := time.Now()
+	view, err := s.view(ctx, now)
+	if err != nil {
+		return nil, err
+	}
+	return &report.Round{Now: now, View: view, Plan: planner.Make(&view.Snapshot)}, nil
+}
+
+func (s *Session) view(ctx context.Context, now time.Time) (*snapshot.View, error) {
+	workloads, err := owners.NewReader(ctx, s.Config)
+	if err != nil {
+		return nil, err
+	}
+	reader := snapshot.Reader{
+		Client: s.Client, APIs: s.apis, Owners: workloads, Types: s.Types,
+		EKS:    func(context.Context) (bootstrap.Cluster, error) { return lo.FromPtr(s.Account).EKS, nil },
+		Region: s.Settings.Region, MemoryOverhead: s.Settings.MemoryOverhead, Backoff: s.Backoff(), RepairAfter: s.Settings.RepairAfter,
+	}
+	view, err := reader.Read(ctx, alarm.At(now))
+	return view, cmp.Or(err, workloads.Err())
+}
+
+// Types returns the account's instance types, or else the built-in ones in the zones of the classes' subnets.
+func (s *Session) Types(ctx context.Context) ([]*catalog.InstanceType, error) {
+	if s.Account != nil {
+		return s.Account.InstanceTypes.List(ctx)
+	}
+	classes, err := kube.List[*v1beta1.EFANodeClass](ctx, s.Client, &v1beta1.EFANodeClassList{})
+	subnets := lo.FlatMap(classes, func(class *v1beta1.EFANodeClass, _ int) []v1beta1.Subnet { return class.Status.Subnets })
+	return builtInTypes(subnets), err
+}
+
+// builtInTypes goes by zone IDs, since names differ by account. A zone that the figures lack is taken to offer every type.
+func builtInTypes(subnets []v1beta1.Subnet) []*catalog.InstanceType {
+	recorded := lo.SliceToMap(figures.Zones(), func(z figures.Zone) (string, string) { return z.ID, z.Name })
+	return lo.Map(catalog.Embedded(), func(embedded *catalog.InstanceType, _ int) *catalog.InstanceType {
+		t := *embedded
+		t.Zones = lo.Uniq(lo.FilterMap(subnets, func(subnet v1beta1.Subnet, _ int) (string, bool) {
+			name, known := recorded[subnet.ZoneID]
+			return subnet.Zone, !known || slices.Contains(embedded.Zones, name)
+		}))
+		return &t
+	})
+}

@@ -1,0 +1,102 @@
+package preflight
+
+import (
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/weft-efa/weft/internal/providers/awsapi"
+	"github.com/weft-efa/weft/internal/providers/launchtemplate"
+	"github.com/weft-efa/weft/internal/templatedata"
+)
+
+// Sample is a launch to rehearse.
+type Sample struct {
+	Template               templatedata.Template
+	InstanceType, SubnetID string
+	// InstanceID is one of Weft's instances, if there is any.
+	InstanceID string
+}
+
+// Trial is the outcome of one dry run.
+type Trial struct {
+	// Action is as a policy names it.
+	Action string
+	// Err is nil if the action would have been allowed.
+	Err error
+	// Blind is true if the call named a resource that does not exist, so that a policy's conditions on tags could not match.
+	Blind bool
+}
+
+// DryRun rehearses the calls that a launch and its removal make.
+func (p *Provider) DryRun(ctx context.Context, sample Sample) []Trial {
+	var trials []Trial
+	record := func(action string, blind bool, err error) {
+		if awsapi.Code(err) == "DryRunOperation" {
+			err = nil
+		}
+		trials = append(trials, Trial{Action: "ec2:" + action, Err: err, Blind: blind})
+	}
+	dry, template := aws.Bool(true), sample.Template
+	tagged := func(kinds ...ec2types.ResourceType) []ec2types.TagSpecification {
+		return awsapi.OwnedTags(p.cluster, template.Tags, kinds...)
+	}
+	owned := []ec2types.Filter{awsapi.ClusterFilter(p.cluster)}
+
+	_, err := p.ec2.DescribeInstances(ctx, &ec2.DescribeInstancesInput{DryRun: dry, Filters: owned})
+	record("DescribeInstances", false, err)
+	_, err = p.ec2.DescribeInstanceStatus(ctx, &ec2.DescribeInstanceStatusInput{DryRun: dry})
+	record("DescribeInstanceStatus", false, err)
+	_, err = p.ec2.DescribePlacementGroups(ctx, &ec2.DescribePlacementGroupsInput{DryRun: dry, Filters: owned})
+	record("DescribePlacementGroups", false, err)
+	existing, err := p.ec2.DescribeLaunchTemplates(ctx, &ec2.DescribeLaunchTemplatesInput{Filters: owned})
+	record("DescribeLaunchTemplates", false, err)
+	name, blind := &template.Name, err != nil || len(existing.LaunchTemplates) == 0
+	if !blind {
+		name = existing.LaunchTemplates[0].LaunchTemplateName
+	}
+
+	_, err = p.ec2.CreateLaunchTemplate(ctx, &ec2.CreateLaunchTemplateInput{
+		DryRun: dry, LaunchTemplateName: aws.String("weft-dry-run"), LaunchTemplateData: template.Data,
+		TagSpecifications: tagged(ec2types.ResourceTypeLaunchTemplate),
+	})
+	record("CreateLaunchTemplate", false, err)
+	_, err = p.ec2.CreatePlacementGroup(ctx, &ec2.CreatePlacementGroupInput{
+		DryRun: dry, GroupName: aws.String("weft-dry-run"), Strategy: ec2types.PlacementStrategyCluster,
+		TagSpecifications: tagged(ec2types.ResourceTypePlacementGroup),
+	})
+	record("CreatePlacementGroup", false, err)
+
+	// Fleet calls RunInstances as its caller. This needs no template, and also tries iam:PassRole and ec2:CreateTags.
+	kinds := []ec2types.ResourceType{ec2types.ResourceTypeInstance, ec2types.ResourceTypeVolume, ec2types.ResourceTypeNetworkInterface}
+	_, err = p.ec2.RunInstances(ctx, &ec2.RunInstancesInput{
+		DryRun: dry, MinCount: aws.Int32(1), MaxCount: aws.Int32(1), ImageId: template.Data.ImageId,
+		InstanceType: ec2types.InstanceType(sample.InstanceType), SubnetId: &sample.SubnetID,
+		SecurityGroupIds:   template.Data.NetworkInterfaces[0].Groups,
+		IamInstanceProfile: &ec2types.IamInstanceProfileSpecification{Name: template.Data.IamInstanceProfile.Name}, TagSpecifications: tagged(kinds...),
+	})
+	record("RunInstances", false, err)
+	_, err = p.ec2.CreateFleet(ctx, &ec2.CreateFleetInput{
+		DryRun: dry, Type: ec2types.FleetTypeInstant, TagSpecifications: tagged(append(kinds, ec2types.ResourceTypeFleet)...),
+		LaunchTemplateConfigs: []ec2types.FleetLaunchTemplateConfigRequest{{
+			LaunchTemplateSpecification: &ec2types.FleetLaunchTemplateSpecificationRequest{LaunchTemplateName: name, Version: aws.String(launchtemplate.Version)},
+			Overrides:                   []ec2types.FleetLaunchTemplateOverridesRequest{{InstanceType: ec2types.InstanceType(sample.InstanceType), SubnetId: &sample.SubnetID}},
+		}},
+		TargetCapacitySpecification: &ec2types.TargetCapacitySpecificationRequest{
+			TotalTargetCapacity: aws.Int32(1), DefaultTargetCapacityType: ec2types.DefaultTargetCapacityTypeOnDemand,
+		},
+	})
+	record("CreateFleet", blind, err)
+
+	if !blind {
+		_, err = p.ec2.DeleteLaunchTemplate(ctx, &ec2.DeleteLaunchTemplateInput{DryRun: dry, LaunchTemplateName: name})
+		record("DeleteLaunchTemplate", false, err)
+	}
+	if sample.InstanceID != "" {
+		_, err = p.ec2.TerminateInstances(ctx, &ec2.TerminateInstancesInput{DryRun: dry, InstanceIds: []string{sample.InstanceID}})
+		record("TerminateInstances", false, err)
+	}
+	return trials
+}
