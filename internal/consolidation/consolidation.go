@@ -8,10 +8,13 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 
 	"github.com/weft-efa/weft/internal/alarm"
 	"github.com/weft-efa/weft/internal/condition"
+	"github.com/weft-efa/weft/internal/demand"
 	"github.com/weft-efa/weft/internal/disruption"
 	"github.com/weft-efa/weft/internal/planner"
 	"github.com/weft-efa/weft/internal/snapshot"
@@ -79,7 +82,8 @@ func Review(r Round) []Change {
 	if why == "" {
 		why = target.objection(before)
 	}
-	if why == "" && !target.ready {
+	// The count is short for the moment in which a pod's owner is still being read.
+	if why == "" && (!target.ready || target.pods < workOn(marked)) {
 		return nil
 	}
 	changes := make([]Change, len(marked))
@@ -92,6 +96,13 @@ func Review(r Round) []Change {
 		}
 	}
 	return changes
+}
+
+func workOn(hosts []*state.Host) (pods int) {
+	for _, host := range hosts {
+		pods += lo.CountBy(host.Pods, func(pod *corev1.Pod) bool { return !demand.IsDaemon(pod) && demand.IsWork(pod) })
+	}
+	return pods
 }
 
 // obstacle says why the marked nodes may no longer be emptied, and is empty if they may.

@@ -16,6 +16,8 @@ const leastSavingPercent = 15
 type destination struct {
 	// cost is the hourly price of the nodes that would not run without those pods.
 	cost float64
+	// pods is how many have a place on a node that exists or is on its way.
+	pods int
 	// ready is true if every pod could bind now.
 	ready bool
 	// problem is set if some pod has no place, or none with a known price.
@@ -33,6 +35,9 @@ func destinationOf(view *snapshot.View, plan *planner.Plan) destination {
 		node, share := placement.Node, movedShare(placement.Fills)
 		if placement.Gang != nil || share == 0 {
 			continue
+		}
+		for _, fill := range placement.Fills {
+			d.pods += fill.Absent
 		}
 		host := view.Hosts[node.ID]
 		d.ready = d.ready && host != nil && host.OpenTo(node.ID)

@@ -161,6 +161,9 @@ func (v *View) addWaits(in Input) {
 			v.Exclusions = append(v.Exclusions, wait.Exclusion)
 		case spec.Gang != nil:
 			v.Paused[spec.Gang.ID] = wait.Reason
+		case slices.ContainsFunc(v.Demand.Loose, func(set *demand.PodSet) bool { return set.Absent > 0 && state.PlannedFor(wait.Launch, set.Key) }):
+			// A pod that does not exist yet cannot be paused.
+			v.Exclusions = append(v.Exclusions, wait.Exclusion)
 		default:
 			v.PauseLoose(wait.Reason, func(set *demand.PodSet, _ demand.Pod) bool { return state.PlannedFor(wait.Launch, set.Key) })
 		}
