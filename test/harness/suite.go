@@ -50,17 +50,22 @@ type Suite struct {
 func (s *Suite) Run(m *testing.M) int {
 	log.SetLogger(logr.Discard())
 	code := m.Run()
+	s.Stop(code != 0)
+	return code
+}
+
+// Stop stops the sandbox, and removes its logs unless a test failed. A package with one suite uses Run instead.
+func (s *Suite) Stop(failed bool) {
 	if s.box != nil {
 		s.box.Stop()
 	}
 	if dir := s.Sandbox.Dir; dir != "" {
-		if code == 0 && os.Getenv("WEFT_KEEP_SANDBOX") == "" {
+		if !failed && os.Getenv("WEFT_KEEP_SANDBOX") == "" {
 			_ = os.RemoveAll(dir)
 		} else {
 			fmt.Fprintln(os.Stderr, "The sandbox's logs are in", dir)
 		}
 	}
-	return code
 }
 
 func (s *Suite) start(ctx context.Context) (err error) {
