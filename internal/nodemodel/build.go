@@ -33,7 +33,7 @@ type Input struct {
 	MemoryOverhead float64
 	// Now decides which reservations can be used.
 	Now time.Time
-	// Observed is the allocatable of real nodes of this class, by type name. It replaces the prediction.
+	// Observed is the allocatable of real nodes of this class, by type name. It replaces the prediction, devices aside.
 	Observed map[string]corev1.ResourceList
 	// Offline ignores the class's status: each type is sold on demand in its own zones, and has no image.
 	Offline bool

@@ -113,7 +113,7 @@ func TestVolumeOfABaseTemplate(t *testing.T) {
 func TestObservedAllocatable(t *testing.T) {
 	for seen, want := range map[string]string{
 		`{memory: 2052371068Ki, hugepages-2Mi: 42242Mi}`: `{memory: 2052371068Ki, hugepages-2Mi: 42242Mi, cpu: 191450m, nvidia.com/gpu: 8}`,
-		`{hugepages-2Mi: 0, nvidia.com/gpu: 32}`:         `{hugepages-2Mi: 0, nvidia.com/gpu: 32}`,
+		`{hugepages-2Mi: 0, nvidia.com/gpu: 32}`:         `{hugepages-2Mi: 0, nvidia.com/gpu: 8}`,
 		`{vpc.amazonaws.com/efa: 31, nvidia.com/gpu: 7}`: `{vpc.amazonaws.com/efa: 32, nvidia.com/gpu: 8}`,
 	} {
 		observed := map[string]corev1.ResourceList{p5: *decode[corev1.ResourceList](t, seen)}

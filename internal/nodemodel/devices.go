@@ -40,15 +40,11 @@ func canOffer(t *catalog.InstanceType, device corev1.ResourceName) bool {
 	}
 }
 
-// learn replaces predicted figures with those of a real node. A node that shows too few devices is faulty, or its
-// plugin has not started, which says nothing of the next one.
+// learn replaces predicted figures with those of a real node. Devices stay as predicted: they come and go with their
+// plugins, and a node that shows too few is faulty, which says nothing of the next one.
 func learn(predicted, observed corev1.ResourceList) {
 	for name, seen := range observed {
-		switch {
-		case name == v1beta1.ResourceEFA || name == ResourceDRAEFA:
-		case isExtended(name) && seen.IsZero():
-		case (name == v1beta1.ResourceNVIDIAGPU || name == v1beta1.ResourceNeuron) && seen.Cmp(predicted[name]) < 0:
-		default:
+		if !isExtended(name) {
 			predicted[name] = seen
 		}
 	}

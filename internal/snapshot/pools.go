@@ -56,39 +56,6 @@ func ConfigHash(pool *v1beta1.EFANodePool, class *v1beta1.EFANodeClass) string {
 	return nodemodel.ConfigHash(pool, class) + "." + canonical.Digest(found)
 }
 
-// Learned remembers the real allocatable of nodes that have joined, by configuration and type. It outlives the nodes:
-// otherwise a type that is smaller than its model would be bought again and again for a pod that it cannot hold.
-type Learned map[string]map[string]corev1.ResourceList
-
-// Observe learns from the nodes that are ready, and forgets configurations that no pool has any more.
-func (l Learned) Observe(cluster *state.Cluster) {
-	current := map[string]bool{}
-	for _, pool := range cluster.Pools {
-		if class := cluster.Classes[pool.Spec.NodeClassRef.Name]; class != nil {
-			current[ConfigHash(pool, class)] = true
-		}
-	}
-	maps.DeleteFunc(l, func(hash string, _ map[string]corev1.ResourceList) bool { return !current[hash] })
-	for _, host := range cluster.Hosts {
-		spec := &host.Claim.Spec
-		if host.Node == nil || !host.Is(v1beta1.ConditionReady) || !current[spec.ConfigHash] || l[spec.ConfigHash][spec.InstanceType] != nil {
-			continue
-		}
-		// Devices come and go with their plugins, so those stay as modelled.
-		actual := corev1.ResourceList{}
-		maps.Copy(actual, spec.Allocatable)
-		for name, quantity := range host.Node.Status.Allocatable {
-			if !isDevice(name) {
-				actual[name] = quantity
-			}
-		}
-		if l[spec.ConfigHash] == nil {
-			l[spec.ConfigHash] = map[string]corev1.ResourceList{}
-		}
-		l[spec.ConfigHash][spec.InstanceType] = actual
-	}
-}
-
 func isDevice(name corev1.ResourceName) bool { return strings.Contains(string(name), "/") }
 
 // Pools gives each pool its menu. The model's class and observations are filled in here.
@@ -104,7 +71,7 @@ func Pools(cluster *state.Cluster, model nodemodel.Input, learned Learned) []pla
 			if observed[class.Name] == nil {
 				observed[class.Name] = map[string]corev1.ResourceList{}
 			}
-			maps.Copy(observed[class.Name], learned[ConfigHash(pool, class)])
+			learned.fill(observed[class.Name], ConfigHash(pool, class))
 		}
 	}
 	menus := map[string]*nodemodel.Menu{}
