@@ -103,6 +103,10 @@ func register(ctx context.Context, mgr ctrl.Manager, clients *awsapi.Clients, se
 	publisher, meters := events.NewPublisher(recorder), metrics.New(ctrlmetrics.Registry)
 	waits := backoff.Policy{RetryAfter: settings.RetryAfter}
 	launcher := &launch.Controller{Client: client, Providers: aws, Events: publisher, Metrics: meters, Backoff: waits, Clock: now}
+	sweeper := &sweep.Controller{
+		Client: client, APIReader: reader, Providers: aws, Metrics: meters, Clock: now,
+		Every: settings.SweepEvery, TemplateTTL: settings.LaunchTemplateKeepFor,
+	}
 	controllers := []controller{
 		launcher,
 		&provisioner.Controller{
@@ -120,12 +124,9 @@ func register(ctx context.Context, mgr ctrl.Manager, clients *awsapi.Clients, se
 			Client: client, APIReader: reader, APIs: apis, Instances: aws.Instances, Owners: workloads, Events: publisher, Metrics: meters, Clock: now,
 		},
 		&nodeclass.Controller{Client: client, Providers: aws, Recorder: recorder, Clock: now, RefreshEvery: settings.ClassRefreshEvery},
-		&nodepool.Controller{Client: client, Events: publisher, Clock: now},
+		&nodepool.Controller{Client: client, Events: publisher, Clock: now, CollectGroups: sweeper.CollectGroups},
 		&rival.Controller{Client: client, Events: publisher, Registerer: ctrlmetrics.Registry},
-		&sweep.Controller{
-			Client: client, APIReader: reader, Providers: aws, Metrics: meters, Clock: now,
-			Every: settings.SweepEvery, TemplateTTL: settings.LaunchTemplateKeepFor,
-		},
+		sweeper,
 	}
 	if settings.InterruptionQueue != "" {
 		controllers = append(controllers, &interruption.Controller{

@@ -33,6 +33,8 @@ type Controller struct {
 	Client client.Client
 	Events *events.Publisher
 	Clock  clock.PassiveClock
+	// CollectGroups deletes the placement groups that nothing uses.
+	CollectGroups func(context.Context) error
 }
 
 // holdings is what a pool has, and the class that it uses, which is nil if there is none.
@@ -135,6 +137,10 @@ func (c *Controller) empty(ctx context.Context, pool *v1beta1.EFANodePool, held 
 	}
 	if len(held.launches) > 0 {
 		return kube.Each(held.launches, func(launch *v1beta1.EFALaunch) error { return kube.Delete(ctx, c.Client, launch) })
+	}
+	// An uninstall stops the controller as soon as the pools are gone. A group costs nothing, so a failure holds up nobody.
+	if err := c.CollectGroups(ctx); err != nil {
+		ctrl.LoggerFrom(ctx).Error(err, "could not delete the placement groups of a deleted pool")
 	}
 	_, err = kube.Patch(ctx, c.Client, pool, func(p *v1beta1.EFANodePool) { controllerutil.RemoveFinalizer(p, v1beta1.Finalizer) })
 	return err

@@ -16,6 +16,12 @@ import (
 // inUseDelay is the wait for a placement group whose last instances are still shutting down.
 const inUseDelay = 10 * time.Second
 
+// CollectGroups deletes the placement groups that nothing uses, without waiting for the next sweep.
+func (c *Controller) CollectGroups(ctx context.Context) error {
+	_, err := c.placementGroups(ctx)
+	return err
+}
+
 // placementGroups deletes the groups that no launch or node uses. AWS is read first: a group's launch is stored before
 // the group is made, so a later read of the cluster cannot miss it.
 func (c *Controller) placementGroups(ctx context.Context) (time.Duration, error) {
