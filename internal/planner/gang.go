@@ -248,7 +248,7 @@ func (h *host) expendable() bool {
 	return (h.is(Booting) || h.is(Ready)) && !h.closed && !h.busy() && len(h.fills) == 0 && !h.inFixedGroup()
 }
 
-// shedStrays gives up the nodes that a gang cannot use because its members are bound elsewhere.
+// shedStrays gives up the nodes that a gang cannot use because it is elsewhere.
 func (p *planner) shedStrays(g *gang) {
 	if g.dissolved || g.requested {
 		return
@@ -259,6 +259,10 @@ func (p *planner) shedStrays(g *gang) {
 		case g.Unsized:
 			h.closed = true // It may have members yet to show.
 		case len(g.boundZones) == 0:
+			// These are left of a rollback that was cut short.
+			if h.zone != g.zone && g.zone != "" && !g.started && !h.node.Booking.Open && g.whole() {
+				p.surrender(h, SurrenderRollback, fmt.Sprintf("gang %s has moved to %s", g.Name, g.zone))
+			}
 		case len(g.boundZones) > 1:
 			p.surrender(h, SurrenderSplit, fmt.Sprintf("gang %s is split over %s, and does not use this node", g.Name, listed(g.boundZones)))
 		case h.zone != g.zone && !g.started:

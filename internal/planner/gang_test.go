@@ -238,6 +238,14 @@ func TestRollback(t *testing.T) {
 			w.nodes[1].State = planner.Requested
 			w.exclude(soldOut(p5, "a", 1))
 		}, want: lines("job: use 3 p5.48xlarge in a", "job: 1 wait: Launching")},
+		{name: "finishes a rollback that was cut short", given: func(w *world) {
+			short(w)
+			left := *w.nodes[1]
+			w.exclude(soldOut(p5, "a", 1))
+			w.rounds(1)
+			left.ID, left.Name, left.State, left.Booking.Open = "left", "", planner.Booting, false
+			w.nodes = append(w.nodes, &left)
+		}, want: lines("give up 1 in a: Rollback", "job: use 4 p5.48xlarge in b")},
 		{name: "a later shape was refused", given: func(w *world) {
 			w.members(w.gang("job", 2, whole()), 2, small())
 			w.rounds(1)
@@ -339,5 +347,18 @@ func TestUnsizedGangKeepsItsNodesAndIsNotWhole(t *testing.T) {
 	w.loose(1, whole())
 	if plan := validPlan(t, w); plan.Gangs[0].Whole || len(plan.Launches) != 1 {
 		t.Errorf("plan is %q, and whole is %t", summarise(plan), plan.Gangs[0].Whole)
+	}
+}
+
+func TestUnsizedGangKeepsItsTurnUnderALimit(t *testing.T) {
+	for launches, options := range [][]poolOption{{maxNodes(2)}, nil} {
+		w := newWorld()
+		w.pool(options...)
+		first := w.gang("first", 1, whole())
+		first.Unsized, w.podsOf(first)[0].Unschedulable = true, false
+		w.gang("second", 2, whole())
+		if plan := validPlan(t, w); len(plan.Launches) != launches {
+			t.Errorf("plan is %q, want %d launches", summarise(plan), launches)
+		}
 	}
 }

@@ -92,10 +92,17 @@ func (p *planner) serveInTurn() {
 	gangs := slices.Clone(p.gangs)
 	slices.SortStableFunc(gangs, func(a, b *gang) int { return cmp.Or(cmp.Compare(b.Priority, a.Priority), a.Created.Compare(b.Created)) })
 	loose := slices.DeleteFunc(slices.Clone(p.loose), func(w *want) bool { return w.paused || w.left == 0 })
+	// unsized is true after a gang that is about to know its size. New gangs must not take the room before its turn.
+	unsized := false
 	for _, g := range gangs {
 		if g.dissolved || g.whole() {
 			continue
 		}
+		if unsized && g.zone == "" && p.mayGrow(g) {
+			g.reason = Reason{CodeAwaitingTurn, "waits for the size of a gang that is ahead of it to be read"}
+			continue
+		}
+		unsized = unsized || g.Unsized && p.scarce
 		// Loose pods pack best all together, so they are split only where going first can matter.
 		ahead := 0
 		for (p.scarce || len(p.cohorts) > 0) && ahead < len(loose) && loose[ahead].set.Priority > g.Priority {

@@ -46,6 +46,8 @@ const (
 	CodeRefused = "LaunchRefused"
 	// CodeMakingRoom is work that waits for nodes to terminate.
 	CodeMakingRoom = "MakingRoom"
+	// CodeAwaitingTurn is a gang that competes for room with an earlier one whose owner is still being read.
+	CodeAwaitingTurn = "AwaitingTurn"
 	// CodeLaunching is a gang that waits for EC2's answer to a launch.
 	CodeLaunching = "Launching"
 )

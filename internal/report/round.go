@@ -66,7 +66,7 @@ func (r *Round) Waits() []Wait {
 		r.waits = append(r.waits, wait)
 	}
 	for _, unplaced := range slices.Concat(r.View.Withheld, r.Plan.Unplaced) {
-		add(unplaced.Fill, unplaced.Gang, unplaced.Reason, unplaced.Reason.Code != CodeBatching)
+		add(unplaced.Fill, unplaced.Gang, unplaced.Reason, unplaced.Reason.Code != CodeBatching && unplaced.Reason.Code != planner.CodeAwaitingTurn)
 	}
 	for i := range r.Plan.Launches {
 		launch := &r.Plan.Launches[i]
