@@ -9,8 +9,8 @@ import (
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
 )
 
-// demandInput counts the pods of nodes that are on their way out as demand, so that room is made before they are evicted.
-func demandInput(cluster *state.Cluster, owners demand.Owners) demand.Input {
+// DemandInput counts the pods of nodes that are on their way out as demand, so that room is made before they are evicted.
+func DemandInput(cluster *state.Cluster, owners demand.Owners) demand.Input {
 	in := demand.Input{
 		Pods: cluster.Pods, Owners: owners, Volumes: cluster.Volumes, Devices: cluster.Devices,
 		LeavingNodes: map[string]bool{}, MovingNodes: map[string]bool{},
@@ -32,7 +32,7 @@ func demandInput(cluster *state.Cluster, owners demand.Owners) demand.Input {
 // Moving returns the snapshot as it would be if some nodes that have joined were being consolidated. Loose pods that
 // are waiting already are left out.
 func (v *View) Moving(hosts []*state.Host) planner.Snapshot {
-	in := demandInput(v.Cluster, v.Owners)
+	in := DemandInput(v.Cluster, v.Owners)
 	for _, host := range hosts {
 		in.MovingNodes[host.Node.Name] = true
 	}

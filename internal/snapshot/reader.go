@@ -40,7 +40,7 @@ func (r *Reader) Read(ctx context.Context, clock *alarm.Alarm, requests ...deman
 	if err != nil {
 		return nil, err
 	}
-	wanted := demandInput(cluster, r.Owners)
+	wanted := DemandInput(cluster, r.Owners)
 	wanted.Requests = requests
 	return Build(Input{
 		Cluster: cluster, Demand: demand.Build(wanted),
