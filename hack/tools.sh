@@ -15,7 +15,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 bin=${WEFT_TOOLS_BIN:-$root/bin}
 cache=${WEFT_TOOLS_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/weft}
 
-# sources NAME prints: conda package (or -) and, if there is one, module under hack/tools and Go package.
+# sources NAME prints: conda packages (with commas between them, or -) and, if there is one, module under hack/tools and Go package.
 sources() {
   case $1 in
     etcd) echo etcd=3.4.16 etcd go.etcd.io/etcd/server/v3 ;;
@@ -34,7 +34,7 @@ sources() {
     tofu) echo opentofu=1.11.5 ;;
     terraform-provider-aws) echo terraform-provider-aws=6.46.0 ;;
     cfn-lint) echo - ;; # conda-forge's 1.46 and 1.47 do not start
-    moto_server) echo moto=5.1.22 ;;
+    moto_server) echo moto=5.1.22,jsonpath-ng ;;
     *) echo "$0: unknown program '$1'" >&2 && return 2 ;;
   esac
 }
@@ -45,13 +45,14 @@ conda_tool() {
 }
 
 from_conda() {
-  local name=$1 spec=$2 conda log program
-  local prefix=$cache/conda/${spec/=/-}
+  local name=$1 spec=$2 conda log program packages
+  IFS=, read -ra packages <<<"$spec"
+  local prefix=$cache/conda/${packages[0]/=/-}
   [[ $spec != - ]] && conda=$(conda_tool) || return 1
   if [[ ! -e $prefix/.complete ]]; then
     echo "Installing $spec from conda-forge" >&2
     rm -rf "$prefix"
-    if ! log=$("$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$spec" 2>&1); then
+    if ! log=$("$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}" 2>&1); then
       printf '%s\nconda-forge could not supply %s\n' "$log" "$spec" >&2
       return 1
     fi

@@ -14,6 +14,7 @@ extraArgs: []
 extraEnv: []
 
 image:
+  # No image has been published. Build one with `make image`, push it, and name its repository here.
   repository: ghcr.io/weft-efa/weft
   # Empty: the chart's appVersion.
   tag: ""
@@ -54,6 +55,23 @@ metrics:
     enabled: false
     interval: 30s
     labels: {}
+  prometheusRule:
+    # Needs the Prometheus Operator's CRDs.
+    enabled: false
+    labels: {}
+    # How long a gang may wait before WeftGangWaitingTooLong fires.
+    gangWaitMinutes: 30
+    # What a pool's idle nodes may cost, for half an hour, before WeftIdleSpend fires.
+    idleDollarsPerHour: 10
+    # Names of alerts to leave out.
+    disabled: []
+    # The page that alerts link to.
+    runbookURL: https://github.com/weft-efa/weft/blob/main/docs/troubleshooting.md
+  dashboard:
+    # A ConfigMap for Grafana's sidecar, which finds it by these labels.
+    enabled: false
+    labels: {grafana_dashboard: "1"}
+    annotations: {}
 health:
   port: 8081
 

@@ -41,7 +41,7 @@ quietly() { "$@" >"$work/last.log" 2>&1 || { tail -n 60 "$work/last.log" "$work/
 start_moto() {
   MOTO_IAM_LOAD_MANAGED_POLICIES=true moto_server --host 127.0.0.1 --port 0 >"$work/moto.log" 2>&1 &
   moto=$!
-  until TF_VAR_endpoint=$(grep -om1 'http://127.0.0.1:[0-9]*' "$work/moto.log"); do
+  until TF_VAR_endpoint=$(grep -som1 'http://127.0.0.1:[0-9]*' "$work/moto.log"); do
     kill -0 "$moto" || fail "moto did not start: $(cat "$work/moto.log")"
     sleep 0.2
   done
@@ -51,7 +51,8 @@ start_moto() {
 # call SERVICE TARGET BODY sends a request in AWS's JSON protocol. Moto takes the service from the signature's scope.
 call() {
   curl --silent --show-error --fail "$TF_VAR_endpoint" --data "$3" -H "X-Amz-Target: $2" -H 'Content-Type: application/x-amz-json-1.0' \
-    -H "Authorization: AWS4-HMAC-SHA256 Credential=moto/20260101/us-east-1/$1/aws4_request, SignedHeaders=host, Signature=0"
+    -H "Authorization: AWS4-HMAC-SHA256 Credential=moto/20260101/us-east-1/$1/aws4_request, SignedHeaders=host, Signature=0" ||
+    fail "$2: $(tail "$work/moto.log")"
 }
 
 # publish SOURCE TYPE DETAIL
