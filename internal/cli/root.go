@@ -48,11 +48,11 @@ func Root() *cobra.Command {
 	return root
 }
 
-func liveSnapshot(ctx context.Context, flags plan.LiveFlags) (*planner.Snapshot, error) {
-	view, err := live.Target(flags).View(ctx)
+func liveSnapshot(ctx context.Context, flags plan.LiveFlags) (*planner.Snapshot, []string, error) {
+	view, notes, err := live.Target(flags).View(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	view.Residents = demand.Residents(view.Cluster.Pods)
-	return &view.Snapshot, nil
+	return &view.Snapshot, notes, nil
 }

@@ -92,15 +92,22 @@ func (t Target) Connect() (*Cluster, error) {
 	return c, nil
 }
 
-// View reads the cluster and the account as the controller would. It fails if the account cannot be read.
-func (t Target) View(ctx context.Context) (*snapshot.View, error) {
+// View reads the cluster and the account as the controller would. It fails if the account cannot be read, and gives a
+// note if only its prices cannot.
+func (t Target) View(ctx context.Context) (view *snapshot.View, notes []string, err error) {
 	cluster, err := t.Connect()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	session := cluster.Open(ctx, t.ClusterName)
 	if session.NoAccount != nil {
-		return nil, session.NoAccount
+		return nil, nil, session.NoAccount
 	}
-	return session.view(ctx, time.Now())
+	limited, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	if err := session.Account.InstanceTypes.RefreshPrices(limited); err != nil {
+		notes = append(notes, fmt.Sprintf("using built-in on-demand prices for us-east-1 where the account's cannot be read: %v", err))
+	}
+	view, err = session.view(ctx, time.Now())
+	return view, notes, err
 }

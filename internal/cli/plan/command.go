@@ -17,8 +17,9 @@ import (
 
 // Options are the command's ties to the outside.
 type Options struct {
-	// Live returns the cluster as the controller would see it, with Residents filled in. It is called only for --live.
-	Live func(context.Context, LiveFlags) (*planner.Snapshot, error)
+	// Live returns the cluster as the controller would see it, with Residents filled in, and notes for the user.
+	// It is called only for --live.
+	Live func(context.Context, LiveFlags) (*planner.Snapshot, []string, error)
 }
 
 // LiveFlags choose the cluster. Each is empty unless the user set it.
@@ -92,10 +93,11 @@ func run(cmd *cobra.Command, options Options, f *flags) error {
 	start := time.Now()
 	e := newEstimate(set)
 	if f.live {
-		cluster, err := options.Live(cmd.Context(), f.cluster)
+		cluster, notes, err := options.Live(cmd.Context(), f.cluster)
 		if err != nil {
 			return fmt.Errorf("reading the cluster: %w", err)
 		}
+		e.notes = append(e.notes, notes...)
 		e.join(cluster, start)
 	} else {
 		e.standAlone()

@@ -156,11 +156,11 @@ func TestLiveQueuesBehindTheCluster(t *testing.T) {
 	}
 	cluster := newEstimate(files)
 	cluster.standAlone()
-	options := Options{Live: func(_ context.Context, flags LiveFlags) (*planner.Snapshot, error) {
+	options := Options{Live: func(_ context.Context, flags LiveFlags) (*planner.Snapshot, []string, error) {
 		if want := (LiveFlags{Kubeconfig: "k", Context: "c", ClusterName: "n"}); flags != want {
 			return nil, fmt.Errorf("got the flags %+v", flags)
 		}
-		return &cluster.snapshot, nil
+		return &cluster.snapshot, nil, nil
 	}}
 	const args = "-f - -o json --live --kubeconfig k --context c --cluster-name n"
 	want := []launch{{Pool: "own", Gang: "ml/a", InstanceType: "p5.48xlarge", Nodes: [][]string{{"ml/a-0"}, {"ml/a-1"}}}}

@@ -75,6 +75,9 @@ func (p *Provider) Start(ctx context.Context) error {
 	return nil
 }
 
+// RefreshPrices reads the prices once, for a command that does not run Start.
+func (p *Provider) RefreshPrices(ctx context.Context) error { return p.prices.Refresh(ctx) }
+
 // NeedLeaderElection is false, so that a standby controller is warm when it takes over.
 func (*Provider) NeedLeaderElection() bool { return false }
 

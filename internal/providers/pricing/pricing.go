@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/weft-efa/weft/internal/figures"
 	"github.com/weft-efa/weft/internal/providers/awsapi"
@@ -66,19 +67,42 @@ func New(clients *awsapi.Clients, isolatedVPC bool, registerer prometheus.Regist
 // Current returns the latest prices. The pointer stays the same until the next refresh.
 func (p *Provider) Current() *Prices { return p.current.Load() }
 
-// Run refreshes the prices until ctx ends.
-func (p *Provider) Run(ctx context.Context) {
+// source is one kind of price, and how often it is read.
+type source struct {
+	every   time.Duration
+	refresh func(context.Context) error
+}
+
+func (p *Provider) sources() []source {
 	// China's prices are in yuan, and GovCloud has no Pricing API.
 	china, govCloud := strings.HasPrefix(p.clients.Region, "cn-"), strings.HasPrefix(p.clients.Region, "us-gov-")
-	var loops sync.WaitGroup
+	var sources []source
 	if !p.isolated && !china && !govCloud {
-		loops.Go(func() { repeat(ctx, onDemandEvery, p.refreshOnDemand) })
+		sources = append(sources, source{onDemandEvery, p.refreshOnDemand})
 	}
 	if !china {
-		loops.Go(func() { repeat(ctx, spotEvery, p.refreshSpot) })
+		sources = append(sources, source{spotEvery, p.refreshSpot})
+	}
+	return sources
+}
+
+// Run refreshes the prices until ctx ends.
+func (p *Provider) Run(ctx context.Context) {
+	var loops sync.WaitGroup
+	for _, s := range p.sources() {
+		loops.Go(func() { repeat(ctx, s.every, s.refresh) })
 	}
 	<-ctx.Done()
 	loops.Wait()
+}
+
+// Refresh reads the prices once. Those that cannot be read stay as they were.
+func (p *Provider) Refresh(ctx context.Context) error {
+	var reads errgroup.Group
+	for _, s := range p.sources() {
+		reads.Go(func() error { return s.refresh(ctx) })
+	}
+	return reads.Wait()
 }
 
 func repeat(ctx context.Context, every time.Duration, refresh func(context.Context) error) {
