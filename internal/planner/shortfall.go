@@ -75,6 +75,8 @@ func (f *funnel) tooLarge(d int) Reason {
 		message += fmt.Sprintf("; raise class %s's spec.kubelet.maxPods", class)
 	case most == 0 && (name == nodemodel.ResourceDRAEFA || name == v1beta1.ResourceEFA):
 		message += fmt.Sprintf("; check class %s's spec.efaDriver", class)
+	case (name == nodemodel.ResourceDRAEFA || name == v1beta1.ResourceEFA) && len(largest.pool.Menu.Class.Spec.Network.Interfaces) > 0:
+		message += fmt.Sprintf("; list more in class %s's spec.network.interfaces", class)
 	case most == 0 && name != v1beta1.ResourceNVIDIAGPU && pluginResource(name) != v1beta1.ResourceNeuron:
 		message += fmt.Sprintf("; if nodes with accelerators offer it, declare it in class %s's spec.devices", class)
 	}
