@@ -1,0 +1,13 @@
+// Package bench measures the running controller in the sandbox.
+package bench
+
+import (
+	"os"
+	"testing"
+
+	"github.com/weft-efa/weft/test/harness"
+)
+
+var suite harness.Suite
+
+func TestMain(m *testing.M) { os.Exit(suite.Run(m)) }
