@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/weft-efa/weft/internal/demand"
+	"github.com/weft-efa/weft/internal/demand/workload"
 	"github.com/weft-efa/weft/internal/kube"
 	"github.com/weft-efa/weft/internal/state"
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
@@ -105,7 +106,8 @@ func (c *Controller) podChanged(before, pod *corev1.Pod, updated bool) {
 		return
 	}
 	moved := !updated || before.Spec.NodeName == "" || demand.Live(before) != demand.Live(pod) || kube.Deleting(before) != kube.Deleting(pod)
-	if moved && (demand.Wanted(pod) || c.onOwnNode(pod)) {
+	reguarded := updated && workload.DoNotDisrupt(before.Annotations) != workload.DoNotDisrupt(pod.Annotations)
+	if (moved || reguarded) && (demand.Wanted(pod) || c.onOwnNode(pod)) {
 		c.Trigger.Soon()
 	}
 }
