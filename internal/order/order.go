@@ -15,6 +15,7 @@ import (
 	"github.com/weft-efa/weft/internal/nodemodel/canonical"
 	"github.com/weft-efa/weft/internal/planner"
 	"github.com/weft-efa/weft/internal/snapshot"
+	"github.com/weft-efa/weft/internal/state"
 	"github.com/weft-efa/weft/internal/templatedata"
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
 )
@@ -31,6 +32,8 @@ type Writer struct {
 	// earlier has the names of the launches that each buyer has had.
 	earlier map[buyer][]string
 	groups  map[buyer]string
+	// taken has the names of deleted launches whose instances live on. A new launch would take those for its own.
+	taken map[string]bool
 }
 
 // buyer is a gang, or the pool for launches that have none.
@@ -43,10 +46,14 @@ func buyerOf(gang *v1beta1.GangReference, pool string) buyer {
 	return buyer{pool: pool}
 }
 
-// NewWriter returns a writer for a plan that was made while the given launches existed.
-func NewWriter(cluster string, launches []*v1beta1.EFALaunch) *Writer {
-	w := &Writer{cluster: cluster, earlier: map[buyer][]string{}, groups: map[buyer]string{}}
-	for _, launch := range launches {
+// NewWriter returns a writer for a plan that was made from the given objects.
+func NewWriter(cluster string, objects *state.Cluster) *Writer {
+	w := &Writer{cluster: cluster, earlier: map[buyer][]string{}, groups: map[buyer]string{}, taken: map[string]bool{}}
+	for _, host := range objects.Hosts {
+		w.taken[host.Claim.Spec.Launch] = true
+	}
+	for _, launch := range objects.Launches {
+		delete(w.taken, launch.Name)
 		key := buyerOf(launch.Spec.Gang, launch.Spec.Pool)
 		w.earlier[key] = append(w.earlier[key], launch.Name)
 	}
@@ -77,6 +84,7 @@ func (w *Writer) Start(planned *planner.Launch) *Order {
 		Gang    string
 		Earlier []string
 		Pod     string
+		Skipped string
 	}{Gang: key.gang, Earlier: w.earlier[key]}
 	for _, node := range planned.Nodes {
 		for _, fill := range node.Fills {
@@ -85,7 +93,11 @@ func (w *Writer) Start(planned *planner.Launch) *Order {
 			}
 		}
 	}
-	name := strings.TrimRight(lo.Substring(spec.Pool, 0, poolInName), ".-") + "-" + canonical.Digest(identity)[:digestInName]
+	var name string
+	for name == "" || w.taken[name] {
+		identity.Skipped = name
+		name = strings.TrimRight(lo.Substring(spec.Pool, 0, poolInName), ".-") + "-" + canonical.Digest(identity)[:digestInName]
+	}
 	w.earlier[key] = append(slices.Clone(identity.Earlier), name)
 
 	if spec.NewPlacementGroup = planned.Group.New; spec.NewPlacementGroup {

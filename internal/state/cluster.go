@@ -109,8 +109,12 @@ func Hosts(claims []*v1beta1.EFANodeClaim, nodes []*corev1.Node, pods []*corev1.
 	hosts := make([]*Host, len(claims))
 	byNode := make(map[string]*Host, len(claims))
 	for i, claim := range claims {
-		host := &Host{Claim: claim, Node: NodeOf(claim, byInstance[claim.Spec.InstanceID])}
+		host := &Host{Claim: claim}
 		hosts[i] = host
+		// Any kubelet can name the instance, so a node counts only once the claim has accepted it.
+		if claim.Status.NodeName != "" {
+			host.Node = NodeOf(claim, byInstance[claim.Spec.InstanceID])
+		}
 		if host.Node != nil {
 			byNode[host.Node.Name] = host
 		}

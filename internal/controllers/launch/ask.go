@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -27,6 +25,9 @@ func (c *Controller) ask(ctx context.Context, launch *v1beta1.EFALaunch) (*v1bet
 		_, patchErr := kube.PatchStatus(ctx, c.Client, launch, func(l *v1beta1.EFALaunch) {
 			// The text leaves out request IDs: a status that changed with each try would cut the back-off short.
 			verdict := condition.Unknown("Retrying", "EC2 has given no definite answer: "+awsapi.Explain(err))
+			if errors.Is(err, errUnconfirmed) {
+				verdict = condition.Unknown("Confirming", err.Error())
+			}
 			if condition.Get(l.Status.Conditions, v1beta1.ConditionLaunched).Reason != verdict.Reason {
 				condition.Set(&l.Status.Conditions, v1beta1.ConditionLaunched, verdict, c.Clock.Now())
 				condition.Set(&l.Status.Conditions, v1beta1.ConditionReady, verdict, c.Clock.Now())
@@ -39,36 +40,10 @@ func (c *Controller) ask(ctx context.Context, launch *v1beta1.EFALaunch) (*v1bet
 	}
 	launch, err = kube.PatchStatus(ctx, c.Client, launch, func(l *v1beta1.EFALaunch) { c.record(l, result) })
 	if err == nil {
+		c.doubts.Delete(launch.Name)
 		c.report(ctx, launch)
 	}
 	return launch, err
-}
-
-// sendOnce sends a launch in such a way that it takes effect once, however often it is tried. The client token sees to
-// that, but AWS does not say how long a token lasts, so a launch that may have been sent is first looked for by its tag.
-func (c *Controller) sendOnce(ctx context.Context, launch *v1beta1.EFALaunch) (fleet.Result, error) {
-	if _, untried := c.untried.LoadAndDelete(launch.Name); untried {
-		return c.send(ctx, launch)
-	}
-	instances, err := c.Providers.Instances.ForLaunch(ctx, launch.Name)
-	if err != nil {
-		return fleet.Result{}, fmt.Errorf("looking for the launch's instances: %w", err)
-	}
-	var found []string
-	for _, instance := range instances {
-		if !instance.Ending() {
-			found = append(found, instance.ID)
-		}
-	}
-	slices.Sort(found)
-	if len(found) >= int(launch.Spec.Count) {
-		return fleet.Result{InstanceIDs: found[:launch.Spec.Count]}, nil
-	}
-	result, err := c.send(ctx, launch)
-	if err == nil && len(result.InstanceIDs) < len(found) {
-		result.InstanceIDs = found
-	}
-	return result, err
 }
 
 func (c *Controller) send(ctx context.Context, launch *v1beta1.EFALaunch) (fleet.Result, error) {
@@ -81,7 +56,7 @@ func (c *Controller) send(ctx context.Context, launch *v1beta1.EFALaunch) (fleet
 	if err := c.prepare(ctx, launch, template); err != nil {
 		return refusal(err)
 	}
-	result, err := c.Providers.Fleet.Launch(ctx, launch)
+	result, err := c.callFleet(ctx, launch)
 	if !errors.Is(err, fleet.ErrTemplateMissing) {
 		return result, err
 	}
@@ -89,7 +64,7 @@ func (c *Controller) send(ctx context.Context, launch *v1beta1.EFALaunch) (fleet
 	if err := c.Providers.LaunchTemplates.Ensure(ctx, template); err != nil {
 		return refusal(err)
 	}
-	return c.Providers.Fleet.Launch(ctx, launch)
+	return c.callFleet(ctx, launch)
 }
 
 func (c *Controller) prepare(ctx context.Context, launch *v1beta1.EFALaunch, template templatedata.Template) error {
@@ -105,7 +80,7 @@ func (c *Controller) prepare(ctx context.Context, launch *v1beta1.EFALaunch, tem
 // refusal turns an error into EC2's answer, if it is a definite one.
 func refusal(err error) (fleet.Result, error) {
 	if failure := awsapi.Failure(err); failure != nil {
-		return fleet.Result{Failure: failure}, nil
+		return fleet.Result{Failure: failure, Rejected: true}, nil
 	}
 	return fleet.Result{}, err
 }

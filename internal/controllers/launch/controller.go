@@ -39,8 +39,9 @@ type Controller struct {
 	Backoff   backoff.Policy
 	Clock     clock.PassiveClock
 
-	// untried holds the names of launches that this process has stored and not yet sent.
-	untried sync.Map
+	// doubts has, by name, the last time at which a launch that has no answer may have taken effect. It is the zero
+	// time for one that this process has stored and that cannot have.
+	doubts sync.Map
 }
 
 // Register adds the controller to a manager.
@@ -56,10 +57,10 @@ func (c *Controller) Register(mgr ctrl.Manager) error {
 // Submit stores a new launch, which this controller then carries out.
 func (c *Controller) Submit(ctx context.Context, launch *v1beta1.EFALaunch) error {
 	controllerutil.AddFinalizer(launch, v1beta1.Finalizer)
-	c.untried.Store(launch.Name, true)
+	c.doubts.LoadOrStore(launch.Name, time.Time{})
 	err := c.Client.Create(ctx, launch)
 	if err != nil {
-		c.untried.Delete(launch.Name)
+		c.doubts.Delete(launch.Name)
 	}
 	return err
 }
@@ -68,6 +69,7 @@ func (c *Controller) Submit(ctx context.Context, launch *v1beta1.EFALaunch) erro
 func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	launch := &v1beta1.EFALaunch{}
 	if err := c.Client.Get(ctx, request.NamespacedName, launch); err != nil {
+		c.doubts.Delete(request.Name)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	wake := alarm.At(c.Clock.Now())
@@ -96,14 +98,23 @@ func (c *Controller) reconcile(ctx context.Context, launch *v1beta1.EFALaunch, w
 	if err != nil {
 		return err
 	}
+	if !mayGo(launch, claims, c.Backoff, wake) {
+		return nil
+	}
 	if kube.Deleting(launch) {
 		_, err = kube.Patch(ctx, c.Client, launch, func(l *v1beta1.EFALaunch) { controllerutil.RemoveFinalizer(l, v1beta1.Finalizer) })
 		return err
 	}
-	if len(claims) == 0 && wake.Due(keepUntil(launch, c.Backoff)) {
-		return kube.Delete(ctx, c.Client, launch)
+	return kube.Delete(ctx, c.Client, launch)
+}
+
+// mayGo reports whether a launch has done its job. An open one stands for claims that the cache may lack yet, and a
+// plan that saw neither would buy their nodes again.
+func mayGo(launch *v1beta1.EFALaunch, claims []*v1beta1.EFANodeClaim, policy backoff.Policy, wake *alarm.Alarm) bool {
+	if state.Open(launch) {
+		return false
 	}
-	return nil
+	return kube.Deleting(launch) || len(claims) == 0 && wake.Due(keepUntil(launch, policy))
 }
 
 // keepUntil is when a launch that has no instance left no longer counts towards any back-off.

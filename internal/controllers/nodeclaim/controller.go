@@ -138,7 +138,7 @@ func (c *Controller) load(ctx context.Context, claim *v1beta1.EFANodeClaim) (*su
 	if err := c.Client.Get(ctx, client.ObjectKey{Name: claim.Spec.Pool}, pool); client.IgnoreNotFound(err) != nil {
 		return nil, err
 	}
-	nodes, err := state.NodesOf(ctx, c.Client, claim.Spec.InstanceID)
+	nodes, err := c.candidates(ctx, claim)
 	if err != nil {
 		return nil, err
 	}

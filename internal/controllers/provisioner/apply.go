@@ -7,21 +7,34 @@ import (
 	"sync"
 	"time"
 
+	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/weft-efa/weft/internal/booking"
 	"github.com/weft-efa/weft/internal/disruption"
 	"github.com/weft-efa/weft/internal/kube"
+	"github.com/weft-efa/weft/internal/planner"
 	"github.com/weft-efa/weft/internal/report"
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
 )
 
-// apply writes a round's decisions to claims and pods. A write that fails is made again by the next round.
+// rollBack gives up the nodes of the gangs that start afresh. It has to succeed before they get others: no later plan
+// would give these up, and a gang's pods tolerate all of its nodes, in whichever zone.
+func (c *Controller) rollBack(ctx context.Context, round *report.Round) error {
+	return kube.Each(lo.Filter(round.Nodes.Judgements, func(j disruption.Judgement, _ int) bool { return rollsBack(j) }),
+		func(j disruption.Judgement) error { return c.updateClaim(ctx, j, nil, round.Now) })
+}
+
+func rollsBack(judgement disruption.Judgement) bool {
+	return judgement.Removal != nil && judgement.Removal.Reason == planner.SurrenderRollback
+}
+
+// apply writes the rest of a round's decisions to claims and pods. A write that fails is made again by the next round.
 func (c *Controller) apply(ctx context.Context, round *report.Round) error {
 	var changed []disruption.Judgement
 	for _, judgement := range round.Nodes.Judgements {
-		if _, rebooked := round.Bookings.Claims[judgement.Host.Claim.Name]; rebooked || judgement.Changes() {
+		if _, rebooked := round.Bookings.Claims[judgement.Host.Claim.Name]; (rebooked || judgement.Changes()) && !rollsBack(judgement) {
 			changed = append(changed, judgement)
 		}
 	}

@@ -92,13 +92,14 @@ func (c *Controller) round(ctx context.Context, wake *alarm.Alarm) error {
 	}
 	budgets := disruption.NewBudgets(view.Cluster, wake)
 
-	// Launches go first, since everything else can wait a moment and a job cannot.
-	launched, launchErr := c.launch(ctx, view, plan)
-	round := report.Round{
-		View: view, Plan: plan, Launched: launched, Now: wake.Now(),
-		Bookings: booking.Decide(view, plan, wake),
-		Nodes:    c.Disruption.Decide(view, plan, budgets, wake),
+	round := report.Round{View: view, Plan: plan, Now: wake.Now(), Nodes: c.Disruption.Decide(view, plan, budgets, wake)}
+	if err := c.rollBack(ctx, &round); err != nil {
+		return err
 	}
+	// Launches go next, since everything else can wait a moment and a job cannot.
+	var launchErr error
+	round.Launched, launchErr = c.launch(ctx, view, plan)
+	round.Bookings = booking.Decide(view, plan, wake)
 	c.Trigger.rested(c.Clock.Since(wake.Now()))
 	applyErr := c.apply(ctx, &round)
 	launchErr = errors.Join(launchErr, c.Requests.Answer(ctx, requests, &round, wake))

@@ -26,7 +26,7 @@ func (c *Controller) launch(ctx context.Context, view *snapshot.View, plan *plan
 	if err != nil {
 		return nil, err
 	}
-	writer := order.NewWriter(cluster.Name, view.Cluster.Launches)
+	writer := order.NewWriter(cluster.Name, view.Cluster)
 	orders := make([]*order.Order, len(plan.Launches))
 	for i := range plan.Launches {
 		orders[i] = writer.Start(&plan.Launches[i])

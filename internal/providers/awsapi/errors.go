@@ -97,7 +97,7 @@ func Failure(err error) *v1beta1.LaunchFailure {
 		return &v1beta1.LaunchFailure{Reason: v1beta1.FailureBadTemplate, Message: invalid.Error()}
 	}
 	apiErr, ok := errors.AsType[smithy.APIError](err)
-	if doubt := (*doubtError)(nil); !ok || errors.As(err, &doubt) || !isRefusal(err) {
+	if !ok || InDoubt(err) || !isRefusal(err) {
 		return nil
 	}
 	return NewFailure(apiErr.ErrorCode(), apiErr.ErrorMessage())
@@ -130,6 +130,12 @@ func Invalidf(format string, args ...any) error { return InvalidError(fmt.Sprint
 type doubtError struct{ error }
 
 func (e *doubtError) Unwrap() error { return e.error }
+
+// InDoubt tells whether a call that failed may have taken effect all the same.
+func InDoubt(err error) bool {
+	_, ok := errors.AsType[*doubtError](err)
+	return ok
+}
 
 func isThrottle(code string) bool {
 	_, ok := retry.DefaultThrottleErrorCodes[code]

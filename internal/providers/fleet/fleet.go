@@ -23,6 +23,8 @@ type Result struct {
 	InstanceIDs []string
 	// Failure is set if the instances are fewer than were asked for. Its time is left to the caller.
 	Failure *v1beta1.LaunchFailure
+	// Rejected is true if the call itself was refused. Unlike a fleet's reply, that says nothing of earlier calls with its token.
+	Rejected bool
 }
 
 // Cache remembers that named resources exist.
@@ -64,7 +66,7 @@ func (p *Provider) Launch(ctx context.Context, launch *v1beta1.EFALaunch) (Resul
 		case awsapi.IsTemplateMissing(failure.Code):
 			return Result{}, fmt.Errorf("launching %s from %s: %w (%s)", launch.Name, launch.Spec.LaunchTemplate, ErrTemplateMissing, failure.Code)
 		}
-		return Result{Failure: failure}, nil
+		return Result{Failure: failure, Rejected: true}, nil
 	}
 	var result Result
 	for _, group := range out.Instances {

@@ -47,6 +47,8 @@ type Instance struct {
 	// ReservationID is the capacity reservation that the instance occupies now.
 	ReservationID  string
 	PlacementGroup string
+	// PrivateDNSName is empty once the instance is terminated.
+	PrivateDNSName string
 }
 
 // Provider finds and terminates one cluster's instances.
@@ -142,5 +144,6 @@ func convert(in *ec2types.Instance) Instance {
 		Tags:           awsapi.TagMap(in.Tags),
 		ReservationID:  aws.ToString(in.CapacityReservationId),
 		PlacementGroup: aws.ToString(placement.GroupName),
+		PrivateDNSName: aws.ToString(in.PrivateDnsName),
 	}
 }

@@ -1,0 +1,83 @@
+package launch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/weft-efa/weft/internal/providers/awsapi"
+	"github.com/weft-efa/weft/internal/providers/fleet"
+	"github.com/weft-efa/weft/internal/providers/instance"
+	"github.com/weft-efa/weft/pkg/apis/v1beta1"
+)
+
+var errUnconfirmed = errors.New("an earlier call may have launched the instances, so Weft waits for EC2 to list them")
+
+// sendOnce sends a launch in such a way that it takes effect once, however often it is tried. The client token sees to
+// that, but AWS does not say how long a token lasts, so a launch that may have been sent is first looked for by its tag.
+func (c *Controller) sendOnce(ctx context.Context, launch *v1beta1.EFALaunch) (fleet.Result, error) {
+	// An earlier leader may have sent a launch that this process did not store, at any time up to now.
+	stored, _ := c.doubts.LoadOrStore(launch.Name, c.Clock.Now())
+	doubted, _ := stored.(time.Time)
+	if doubted.IsZero() {
+		return c.send(ctx, launch)
+	}
+	found, err := c.lookUp(ctx, launch)
+	if err != nil {
+		return fleet.Result{}, err
+	}
+	if len(found) >= int(launch.Spec.Count) {
+		return fleet.Result{InstanceIDs: found[:launch.Spec.Count]}, nil
+	}
+	if err := c.confirmCurrent(ctx, launch); err != nil {
+		return fleet.Result{}, err
+	}
+	result, err := c.send(ctx, launch)
+	if err != nil {
+		return result, err
+	}
+	if result.Rejected && c.Clock.Since(doubted) < instance.ReadLag {
+		return fleet.Result{}, fmt.Errorf("%w; EC2 now refuses the launch (%s)", errUnconfirmed, result.Failure.Code)
+	}
+	if len(result.InstanceIDs) < len(found) {
+		result.InstanceIDs = found
+	}
+	return result, nil
+}
+
+// callFleet notes each call that may have bought something. That includes one whose answer is then lost on its way to
+// the API server.
+func (c *Controller) callFleet(ctx context.Context, launch *v1beta1.EFALaunch) (fleet.Result, error) {
+	result, err := c.Providers.Fleet.Launch(ctx, launch)
+	if len(result.InstanceIDs) > 0 || awsapi.InDoubt(err) {
+		c.doubts.Store(launch.Name, c.Clock.Now())
+	}
+	return result, err
+}
+
+// lookUp returns the instances that EC2 lists for a launch. An orphan of an earlier launch of the same name will do,
+// but only if it is what was asked for.
+func (c *Controller) lookUp(ctx context.Context, launch *v1beta1.EFALaunch) ([]string, error) {
+	instances, err := c.Providers.Instances.ForLaunch(ctx, launch.Name)
+	if err != nil {
+		return nil, fmt.Errorf("looking for the launch's instances: %w", err)
+	}
+	var found []string
+	for _, i := range instances {
+		if !i.Ending() && i.Type == launch.Spec.InstanceType && i.Zone == launch.Spec.Zone {
+			found = append(found, i.ID)
+		}
+	}
+	slices.Sort(found)
+	return found, nil
+}
+
+// confirmCurrent makes a write that changes nothing. It fails if this replica no longer leads, or if its cache lacks
+// an answer that another has stored: a token does not stop a call from succeeding after an earlier one was refused.
+func (c *Controller) confirmCurrent(ctx context.Context, launch *v1beta1.EFALaunch) error {
+	return c.Client.Status().Patch(ctx, launch.DeepCopy(), client.MergeFromWithOptions(launch, client.MergeFromWithOptimisticLock{}))
+}
