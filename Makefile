@@ -1,5 +1,11 @@
 SANDBOX_TOOLS := etcd kube-apiserver kube-scheduler kube-controller-manager kubectl helm
-BUILD_TAGS := conformance
+BUILD_TAGS := conformance,chaos
+
+# What `make chaos` runs. MUTANTS=no leaves out the broken builds that prove the checker.
+SEEDS ?= 50
+FIRST_SEED ?= 1
+JOBS ?= 3
+MUTANTS ?= yes
 
 # What `make image` and `make release` build, and where to. The image is for the Linux platforms.
 VERSION ?= $(shell sed -n 's/^appVersion: //p' charts/weft/Chart.yaml)
@@ -12,7 +18,7 @@ NO_AWS := AWS_EC2_METADATA_DISABLED=true AWS_ENDPOINT_URL=http://127.0.0.1:1 AWS
 	AWS_ACCESS_KEY_ID=sandbox AWS_SECRET_ACCESS_KEY=sandbox AWS_SESSION_TOKEN= AWS_PROFILE= \
 	AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null
 
-.PHONY: help build tools demo test verify verify-deploy generate bench conformance image release
+.PHONY: help build tools demo test chaos verify verify-deploy generate bench conformance image release
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -29,6 +35,10 @@ demo: build tools ## Watch a 4-node job get its nodes, in the sandbox
 test: build tools ## Run the unit and end-to-end tests
 	$(NO_AWS) go test -timeout 30m ./...
 	go test -C hack/release ./...
+
+chaos: build tools ## Run SEEDS schedules of work and faults, JOBS at a time, and check the promises
+	$(NO_AWS) go test -count 1 -v -timeout 0 $(if $(filter yes,$(MUTANTS)),-tags chaos) ./test/chaos \
+		-seeds $(SEEDS) -first-seed $(FIRST_SEED) -jobs $(JOBS)
 
 verify: ## Lint the code and the chart, and check that generated files are current
 	@hack/tools.sh golangci-lint helm
