@@ -17,6 +17,7 @@ import (
 	"github.com/weft-efa/weft/internal/backoff"
 	"github.com/weft-efa/weft/internal/bootstrap"
 	"github.com/weft-efa/weft/internal/catalog"
+	"github.com/weft-efa/weft/internal/controllers/provisioningrequest"
 	"github.com/weft-efa/weft/internal/figures"
 	"github.com/weft-efa/weft/internal/kube"
 	"github.com/weft-efa/weft/internal/operator"
@@ -142,7 +143,11 @@ func (s *Session) view(ctx context.Context, now time.Time) (*snapshot.View, erro
 		EKS:    func(context.Context) (bootstrap.Cluster, error) { return lo.FromPtr(s.Account).EKS, nil },
 		Region: s.Settings.Region, MemoryOverhead: s.Settings.MemoryOverhead, Backoff: s.Backoff(), RepairAfter: s.Settings.RepairAfter,
 	}
-	view, err := reader.Read(ctx, alarm.At(now))
+	requests, err := provisioningrequest.Read(ctx, s.Client)
+	if err != nil {
+		return nil, err
+	}
+	view, err := reader.Read(ctx, alarm.At(now), requests.Demand(alarm.At(now))...)
 	return view, cmp.Or(err, workloads.Err())
 }
 
