@@ -158,7 +158,7 @@ func TestLiveQueuesBehindTheCluster(t *testing.T) {
 	cluster.standAlone()
 	options := Options{Live: func(_ context.Context, flags LiveFlags) (*planner.Snapshot, []string, error) {
 		if want := (LiveFlags{Kubeconfig: "k", Context: "c", ClusterName: "n"}); flags != want {
-			return nil, fmt.Errorf("got the flags %+v", flags)
+			return nil, nil, fmt.Errorf("got the flags %+v", flags)
 		}
 		return &cluster.snapshot, nil, nil
 	}}
