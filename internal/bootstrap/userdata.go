@@ -32,31 +32,37 @@ type source struct{ name, text string }
 
 // UserData merges, in this order, the base template's user data, the class's and Weft's. Later settings win.
 func UserData(in Input) ([]byte, error) {
-	n, err := newNode(&in)
-	if err != nil {
-		return nil, err
-	}
-	sources := slices.DeleteFunc([]source{{"the user data of launchTemplate", in.Base}, {"userData", in.Class.Spec.UserData}},
-		func(s source) bool { return strings.TrimSpace(s.text) == "" })
-	var data []byte
-	switch family := in.Class.Spec.Family(); family {
-	case v1beta1.AMIFamilyAL2023:
-		data, err = al2023(n, sources)
-	case v1beta1.AMIFamilyBottlerocket:
-		data, err = bottlerocket(n, sources)
-	case v1beta1.AMIFamilyCustom:
-		data, err = custom(n, sources)
-	default:
-		err = fmt.Errorf("amiFamily is %q, not AL2023, Bottlerocket or Custom", family)
-	}
-	if err != nil {
-		return nil, err
+	data, err := merge(&in)
+	if len(data) > maxBytes && in.Pool != nil {
+		// The controller gives the node every label before a pod can land, so the pool's need not take up room.
+		in.Pool = in.Pool.DeepCopy()
+		in.Pool.Spec.Labels = nil
+		data, err = merge(&in)
 	}
 	if len(data) > maxBytes {
 		return nil, fmt.Errorf("the user data comes to %d bytes, %d of them from userData, and EC2 takes %d (16 KB): "+
 			"move long scripts into the image, or fetch them at boot", len(data), len(in.Class.Spec.UserData), maxBytes)
 	}
-	return data, nil
+	return data, err
+}
+
+func merge(in *Input) ([]byte, error) {
+	n, err := newNode(in)
+	if err != nil {
+		return nil, err
+	}
+	sources := slices.DeleteFunc([]source{{"the user data of launchTemplate", in.Base}, {"userData", in.Class.Spec.UserData}},
+		func(s source) bool { return strings.TrimSpace(s.text) == "" })
+	switch family := in.Class.Spec.Family(); family {
+	case v1beta1.AMIFamilyAL2023:
+		return al2023(n, sources)
+	case v1beta1.AMIFamilyBottlerocket:
+		return bottlerocket(n, sources)
+	case v1beta1.AMIFamilyCustom:
+		return custom(n, sources)
+	default:
+		return nil, fmt.Errorf("amiFamily is %q, not AL2023, Bottlerocket or Custom", family)
+	}
 }
 
 // custom passes the user's data on unchanged, since Weft cannot know its format.

@@ -157,6 +157,18 @@ func TestBottlerocketMergeOrder(t *testing.T) {
 	}
 }
 
+func TestPoolLabelsGiveWayToTheSizeLimit(t *testing.T) {
+	in := input(t, v1beta1.AMIFamilyAL2023, "p5.48xlarge", `{}`)
+	in.Class.Spec.UserData = "#!/bin/sh\n" + strings.Repeat("echo padding\n", 1000)
+	in.Pool.Spec.Labels = map[string]v1beta1.LabelValue{}
+	for length := range 60 {
+		in.Pool.Spec.Labels[strings.Repeat("k", length+1)] = v1beta1.LabelValue(strings.Repeat("v", 63))
+	}
+	if got := boot(t, in, render(t, in)).Labels; len(got) != 1 || got[v1beta1.LabelPool] != "gpu" || len(in.Pool.Spec.Labels) != 60 {
+		t.Errorf("the node starts with %v, and the pool is left with %d labels", got, len(in.Pool.Spec.Labels))
+	}
+}
+
 func TestCustomIsUnchanged(t *testing.T) {
 	in := input(t, v1beta1.AMIFamilyCustom, "p5.48xlarge", `userData: " anything ( at all"`)
 	if got := string(render(t, in)); got != " anything ( at all" {

@@ -69,6 +69,10 @@ func Render(in Input) (Template, error) {
 	}
 
 	tags := map[string]string{v1beta1.TagCluster: in.Cluster.Name, v1beta1.TagNodeClass: in.Class.Name}
+	// A launch names its instances unless these tags do, and its tags win over the template's.
+	if name, named := d.instanceName(); named {
+		tags[nameTag] = name
+	}
 	maps.Copy(tags, spec.Tags)
 	digest := canonical.Digest(struct {
 		Data *ec2types.RequestLaunchTemplateData

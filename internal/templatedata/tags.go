@@ -8,11 +8,14 @@ import (
 	"unicode/utf8"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 )
 
 const (
 	maxTagKey   = 127
 	maxTagValue = 256
+
+	nameTag = "Name"
 )
 
 // reservedTag is true for the keys of AWS and Weft, and those by which another controller would claim an instance.
@@ -53,4 +56,16 @@ func (d *draft) checkBaseTags(class map[string]string) {
 			}
 		}
 	}
+}
+
+// instanceName returns the name that the base gives its instances.
+func (d *draft) instanceName() (string, bool) {
+	for _, specification := range d.data.TagSpecifications {
+		for _, tag := range specification.Tags {
+			if specification.ResourceType == ec2types.ResourceTypeInstance && aws.ToString(tag.Key) == nameTag {
+				return aws.ToString(tag.Value), true
+			}
+		}
+	}
+	return "", false
 }
