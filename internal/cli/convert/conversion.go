@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 
 	"github.com/weft-efa/weft/internal/catalog"
@@ -115,6 +116,9 @@ func (c *conversion) has(kind, name string) bool {
 }
 
 func (c *conversion) add(kind, name string, spec fields) error {
+	if len(validation.IsDNS1123Subdomain(name)) > 0 && !placeholder.MatchString(name) {
+		return fmt.Errorf("%q cannot be the name of an %s; use lower-case letters, digits, dots and dashes", name, kind)
+	}
 	if c.has(kind, name) {
 		return fmt.Errorf("the input would give two %s objects named %s", kind, name)
 	}

@@ -177,12 +177,13 @@ func TestFilesFromWindowsGiveTheSameResult(t *testing.T) {
 
 func TestBadInputIsNamed(t *testing.T) {
 	for input, want := range map[string]string{
-		"":                                  "found no NodePool",
-		"a: [":                              "document 1 is not valid YAML",
-		"just text":                         "has no kind",
-		nodePool("", "weight: heavy"):       `spec.weight: found "heavy"`,
-		nodeClass("amiFamily: Windows2022"): "only Linux",
-		nodeGroup("subnets: [absent]"):      "subnets: absent",
+		"":     "found no NodePool",
+		"a: [": "document 1 is not valid YAML",
+		strings.Replace(nodeGroup(""), "My_Group", "a b", 1): "cannot be the name",
+		"just text":                                             "has no kind",
+		nodePool("", "weight: heavy"):                           `spec.weight: found "heavy"`,
+		nodeClass("amiFamily: Windows2022"):                     "only Linux",
+		nodeGroup("subnets: [absent]"):                          "subnets: absent",
 		nodeClass("") + "\n---\n" + nodeClass(""):               "two EFANodeClass objects",
 		strings.Replace(nodePool("", ""), "/v1", "/v1beta1", 1): "only Karpenter's v1",
 	} {

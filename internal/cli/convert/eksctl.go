@@ -122,7 +122,7 @@ func (c *conversion) groupClass(cluster string, vpcSubnets, group fields) (field
 	spec.set("kubelet.maxPods", group.take("maxPodsPerNode"))
 	spec.set("kubelet.clusterDNS", strings.Fields(group.text("clusterDNS")))
 
-	if group["disableIMDSv1"] != nil && !group.flag("disableIMDSv1") {
+	if word := group.peek("disableIMDSv1"); !group.flag("disableIMDSv1") && strings.EqualFold(word, "false") {
 		spec.set("metadataOptions.httpTokens", "optional")
 	}
 	if !group.flag("disablePodIMDS") {

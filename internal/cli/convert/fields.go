@@ -41,7 +41,12 @@ func (f fields) text(key string) string {
 
 // flag takes a boolean in any of YAML 1.1's spellings, and reports whether it is true.
 func (f fields) flag(key string) bool {
-	return slices.Contains([]string{"true", "yes", "y", "on"}, strings.ToLower(f.text(key)))
+	word := strings.ToLower(f.peek(key))
+	on := slices.Contains([]string{"true", "yes", "y", "on"}, word)
+	if on || slices.Contains([]string{"false", "no", "n", "off"}, word) {
+		delete(f, key)
+	}
+	return on
 }
 
 // texts takes a list of scalars.

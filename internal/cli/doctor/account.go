@@ -89,13 +89,12 @@ func (s *setup) sample(ctx context.Context, p *pool) (preflight.Sample, error) {
 
 func judgeTrials(result check, trials []preflight.Trial) []check {
 	var checks []check
-	var allowed []string
-	untried := ""
+	allowed, untried := 0, ""
 	for _, trial := range trials {
 		code := awsapi.Code(trial.Err)
 		switch denied := awsapi.Reason(code) == v1beta1.FailurePermission; {
 		case trial.Err == nil:
-			allowed = append(allowed, trial.Action)
+			allowed++
 		case trial.Blind && awsapi.IsTemplateMissing(code):
 			untried = fmt.Sprintf("; %s can be tried only once Weft has made a launch template", trial.Action)
 		case trial.Blind && denied:
@@ -108,7 +107,7 @@ func judgeTrials(result check, trials []preflight.Trial) []check {
 			checks = append(checks, result.skip(fmt.Sprintf("a dry run of %s gave %s", trial.Action, brief(trial.Err)), "mend any check that failed, and try again"))
 		}
 	}
-	return orElse(checks, result.pass(fmt.Sprintf("your credentials passed %d dry runs%s", len(allowed), untried)))
+	return orElse(checks, result.pass(fmt.Sprintf("your credentials passed %d dry runs%s", allowed, untried)))
 }
 
 // quotaOf is the code of the vCPU quota that an offer counts against. A reservation has been counted already.

@@ -45,7 +45,7 @@ func classChecks() []classCheck {
 	return []classCheck{
 		{"subnets", "SubnetsReady", "tag the subnets, or change spec.subnetSelectorTerms", func(c *class) string {
 			zones := lo.UniqMap(c.Status.Subnets, func(s v1beta1.Subnet, _ int) string { return s.Zone })
-			return "it has subnets in " + strings.Join(zones, ", ")
+			return "it has subnets in " + strings.Join(slices.Sorted(slices.Values(zones)), ", ")
 		}},
 		{
 			"security-groups", "SecurityGroupsReady", "have spec.securityGroupSelectorTerms match a group that allows all traffic from and to itself",

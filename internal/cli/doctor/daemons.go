@@ -37,14 +37,18 @@ func (s *setup) pluginFindings(p *pool) []check {
 		efa = nodemodel.ResourceDRAEFA
 	}
 	if reason := s.probe(p, efa); reason.Code == planner.CodeNoPlugin {
-		return []check{result.fail(reason.Message, "set the chart's efaDevicePlugin.enabled, or install the DRA driver for a class with efaDriver: DRA")}
+		return []check{result.fail(reason.Message,
+			"have the EFA plugin run on the pool's nodes, as the chart's efaDevicePlugin.enabled does, or the DRA driver for a class with efaDriver: DRA")}
 	}
 	var findings []check
 	for _, device := range []corev1.ResourceName{v1beta1.ResourceNVIDIAGPU, v1beta1.ResourceNeuron} {
 		having := lo.CountBy(p.offers, func(o offer) bool { return !o.Allocatable.Name(device, resource.DecimalSI).IsZero() })
 		if reason := s.probe(p, efa, device); having > 0 && reason.Code == planner.CodeNoPlugin {
 			// A pool that also has other types may never be asked for this device.
-			status := map[bool]outcome{true: failed, false: warning}[having == len(p.offers)]
+			status := warning
+			if having == len(p.offers) {
+				status = failed
+			}
 			findings = append(findings, result.with(status, reason.Message,
 				fmt.Sprintf("have a plugin for %s run on the pool's nodes; the AL2023 images hold none", device)))
 		}

@@ -139,7 +139,9 @@ func (e *evidence) nodes(waits []report.Wait) []node {
 	for _, placement := range e.round.Plan.Placements {
 		host := e.round.View.Hosts[placement.Node.ID]
 		awaited := slices.ContainsFunc(placement.Fills, func(fill planner.Fill) bool {
-			return slices.ContainsFunc(waits, func(wait report.Wait) bool { return wait.Set == fill.Set })
+			return slices.ContainsFunc(waits, func(wait report.Wait) bool {
+				return wait.Set == fill.Set && lo.FirstOrEmpty(wait.Pods).UID == lo.FirstOrEmpty(fill.Pods).UID
+			})
 		})
 		if host != nil && awaited && placement.Node.State != planner.Ready {
 			ready := condition.Get(host.Claim.Status.Conditions, v1beta1.ConditionReady)
