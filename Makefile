@@ -52,10 +52,11 @@ verify-deploy: ## Lint the Terraform module and the CloudFormation template, and
 	@hack/tools.sh helm tofu terraform-provider-aws cfn-lint moto_server
 	$(NO_AWS) hack/verify-deploy/run.sh
 
-generate: ## Regenerate deep-copy methods, CRDs and the CloudFormation template's policy
+generate: ## Regenerate deep-copy methods, CRDs, the CloudFormation template's policy and docs/reference
 	@hack/tools.sh controller-gen
 	hack/generate.sh
 	hack/generate-cloudformation.sh
+	$(NO_AWS) go run ./hack/reference
 
 bench: build tools ## Run the benchmarks
 	$(NO_AWS) go test -run '^$$' -bench . -benchmem -p 1 -timeout 60m ./...

@@ -64,6 +64,15 @@ func manifestsIn(folder string) ([]string, error) {
 	return files, nil
 }
 
+// Text returns a file, or standard input for "-", as UTF-8, for a caller that reads kinds of its own.
+func Text(path string, stdin io.Reader) ([]byte, error) {
+	data, err := load(path, stdin, MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	return toUTF8(data)
+}
+
 // load reads a file, unless it is longer than what is left of MaxBytes.
 func load(path string, stdin io.Reader, left int) ([]byte, error) {
 	source := stdin

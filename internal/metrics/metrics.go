@@ -18,7 +18,9 @@ type Metrics struct {
 	GangRollbacks *prometheus.CounterVec
 	// NodesRemoved is by pool and reason.
 	NodesRemoved *prometheus.CounterVec
-	Orphans      prometheus.Counter
+	// CompetingNodePools is set by its own controller, outside the rounds.
+	CompetingNodePools prometheus.Gauge
+	Orphans            prometheus.Counter
 	// InterruptionMessages is by kind.
 	InterruptionMessages *prometheus.CounterVec
 
@@ -54,6 +56,9 @@ func New(registerer prometheus.Registerer) *Metrics {
 		}),
 		InterruptionMessages: counters("weft_interruption_messages_total",
 			"Messages handled from the interruption queue, whether or not they were about one of Weft's instances.", "kind"),
+		CompetingNodePools: auto.NewGauge(prometheus.GaugeOpts{
+			Name: "weft_competing_node_pools", Help: "Karpenter NodePools that could also launch nodes for EFA pods.",
+		}),
 		Gauges: newGauges(),
 	}
 	registerer.MustRegister(m.Gauges)

@@ -23,7 +23,8 @@ import (
 )
 
 const (
-	leaseName = "weft"
+	// LeaseName is the Lease that the leader holds.
+	LeaseName = "weft"
 	// reconcileTimeout ends a reconcile that hangs. It is longer than an AWS call with all its retries.
 	reconcileTimeout = 5 * time.Minute
 )
@@ -54,7 +55,7 @@ func newManager(restConfig *rest.Config, settings *Settings) (ctrl.Manager, erro
 		HealthProbeBindAddress: settings.HealthAddress,
 
 		LeaderElection:                settings.LeaderElection,
-		LeaderElectionID:              leaseName,
+		LeaderElectionID:              LeaseName,
 		LeaderElectionNamespace:       settings.LeaderElectionNamespace,
 		LeaderElectionReleaseOnCancel: true,
 		LeaseDuration:                 &settings.LeaseDuration,

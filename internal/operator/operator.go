@@ -125,7 +125,7 @@ func register(ctx context.Context, mgr ctrl.Manager, clients *awsapi.Clients, se
 		},
 		&nodeclass.Controller{Client: client, Providers: aws, Recorder: recorder, Clock: now, RefreshEvery: settings.ClassRefreshEvery},
 		&nodepool.Controller{Client: client, Events: publisher, Clock: now, CollectGroups: sweeper.CollectGroups},
-		&rival.Controller{Client: client, Events: publisher, Registerer: ctrlmetrics.Registry},
+		&rival.Controller{Client: client, Events: publisher, Metrics: meters},
 		sweeper,
 	}
 	if settings.InterruptionQueue != "" {

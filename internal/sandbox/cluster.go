@@ -103,7 +103,7 @@ func (s *Sandbox) runsPods(ctx context.Context, nodes int) bool {
 const nvidiaPlugin = "nvidia-device-plugin"
 
 func systemDaemonSets() []*appsv1.DaemonSet {
-	cni := daemonSet("aws-node", "amazon-k8s-cni", corev1.Toleration{Operator: corev1.TolerationOpExists})
+	cni := daemonSet("aws-node", "amazon-k8s-cni:v1.20.1", corev1.Toleration{Operator: corev1.TolerationOpExists})
 	cni.Spec.Template.Spec.HostNetwork = true
 	cni.Spec.Template.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("50m")}
 

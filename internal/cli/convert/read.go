@@ -5,12 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/weft-efa/weft/internal/manifest"
 )
@@ -27,25 +24,14 @@ func readFiles(paths []string, stdin io.Reader) ([]fields, error) {
 	return all, nil
 }
 
-func readFile(path string, source io.Reader) ([]fields, error) {
-	if path == "-" {
-		path = "standard input"
-	} else {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = file.Close() }()
-		source = file
-	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(unicode.UTF8.NewDecoder())), manifest.MaxBytes+1))
-	if err == nil && len(text) > manifest.MaxBytes {
-		err = fmt.Errorf("it is larger than the limit of %d MiB", manifest.MaxBytes>>20)
-	}
+func readFile(path string, stdin io.Reader) ([]fields, error) {
+	text, err := manifest.Text(path, stdin)
 	var documents []fields
 	if err == nil {
-		// Files that were joined keep their byte order marks.
-		documents, err = parse(bytes.ReplaceAll(text, []byte("\uFEFF"), nil))
+		documents, err = parse(text)
+	}
+	if path == "-" {
+		path = "standard input"
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)

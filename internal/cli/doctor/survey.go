@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -10,11 +9,7 @@ import (
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/record"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
-	"k8s.io/utils/clock"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/weft-efa/weft/internal/cli/live"
 	"github.com/weft-efa/weft/internal/controllers/nodeclass"
@@ -81,8 +76,8 @@ func survey(ctx context.Context, session *live.Session) (*setup, error) {
 		if kube.Deleting(objects.Classes[name]) {
 			continue
 		}
-		if model.Class, err = s.resolve(ctx, objects.Classes[name]); err != nil {
-			return nil, err
+		if model.Class = objects.Classes[name]; s.Account != nil {
+			model.Class = nodeclass.Resolve(ctx, s.Account.Providers, model.Class)
 		}
 		// A class that found no subnet or image still tells what its nodes would be like.
 		model.Offline = len(model.Class.Status.Subnets) == 0 || len(model.Class.Status.AMIs) == 0
@@ -96,33 +91,6 @@ func survey(ctx context.Context, session *live.Session) (*setup, error) {
 		}
 	}
 	return s, nil
-}
-
-// resolve runs the class controller once on a copy of a class, with its writes going to that copy alone.
-func (s *setup) resolve(ctx context.Context, stored *v1beta1.EFANodeClass) (*v1beta1.EFANodeClass, error) {
-	if s.Account == nil {
-		return stored, nil
-	}
-	resolved := stored.DeepCopy()
-	resolved.Status.Conditions = nil
-	scratch := interceptor.NewClient(s.Client, interceptor.Funcs{
-		Get: func(_ context.Context, _ client.WithWatch, _ client.ObjectKey, into client.Object, _ ...client.GetOption) error {
-			resolved.DeepCopyInto(into.(*v1beta1.EFANodeClass))
-			return nil
-		},
-		SubResourcePatch: func(_ context.Context, _ client.Client, _ string, changed client.Object, _ client.Patch, _ ...client.SubResourcePatchOption) error {
-			changed.(*v1beta1.EFANodeClass).DeepCopyInto(resolved)
-			return nil
-		},
-		Patch: func(context.Context, client.WithWatch, client.Object, client.Patch, ...client.PatchOption) error {
-			return nil
-		},
-	})
-	controller := &nodeclass.Controller{Client: scratch, Providers: s.Account.Providers, Recorder: &record.FakeRecorder{}, Clock: clock.RealClock{}}
-	if _, err := controller.Reconcile(ctx, kube.Request(stored.Name)); err != nil {
-		return nil, fmt.Errorf("resolving EFANodeClass %s: %w", stored.Name, err)
-	}
-	return resolved, nil
 }
 
 func (p *pool) findOffers() []offer {

@@ -62,7 +62,7 @@ func settingsOf(deployment *appsv1.Deployment) operator.Settings {
 
 // Controller tells from its lease whether a controller leads now.
 func (c *Cluster) Controller(ctx context.Context) ControllerState {
-	leases, err := kube.List[*coordinationv1.Lease](ctx, c.Client, &coordinationv1.LeaseList{}, client.MatchingFields{"metadata.name": "weft"})
+	leases, err := kube.List[*coordinationv1.Lease](ctx, c.Client, &coordinationv1.LeaseList{}, client.MatchingFields{"metadata.name": operator.LeaseName})
 	if slices.ContainsFunc(leases, held) {
 		return ControllerRunning
 	}

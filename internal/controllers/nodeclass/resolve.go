@@ -9,9 +9,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/weft-efa/weft/internal/condition"
+	"github.com/weft-efa/weft/internal/providers"
 	"github.com/weft-efa/weft/internal/providers/awsapi"
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
 )
@@ -54,6 +56,14 @@ func checks() []check {
 		{"InstanceProfileReady", "InstanceProfileUnusable", everything, (*look).instanceProfile},
 		{"ValidationSucceeded", "InvalidSettings", everything, (*look).validate},
 	}
+}
+
+// Resolve returns a copy of a class with the status that one look at AWS gives. It stores nothing.
+func Resolve(ctx context.Context, aws *providers.Providers, class *v1beta1.EFANodeClass) *v1beta1.EFANodeClass {
+	resolved := class.DeepCopy()
+	resolved.Status.Conditions = nil
+	(&Controller{Providers: aws, Clock: clock.RealClock{}}).resolve(ctx, resolved, everything)
+	return resolved
 }
 
 // resolve updates the class's status in place, and reports whether AWS answered every call and the class is Ready.

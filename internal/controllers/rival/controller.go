@@ -7,8 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 	"k8s.io/apimachinery/pkg/api/meta"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -19,6 +17,7 @@ import (
 
 	"github.com/weft-efa/weft/internal/events"
 	"github.com/weft-efa/weft/internal/kube"
+	"github.com/weft-efa/weft/internal/metrics"
 	"github.com/weft-efa/weft/internal/optional"
 	"github.com/weft-efa/weft/internal/rival"
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
@@ -35,20 +34,16 @@ const (
 
 // Controller compares Karpenter's pools with Weft's.
 type Controller struct {
-	Client     client.Reader
-	Events     *events.Publisher
-	Registerer prometheus.Registerer
+	Client  client.Reader
+	Events  *events.Publisher
+	Metrics *metrics.Metrics
 
 	nodePools *optional.Watch
-	competing prometheus.Gauge
 	queue     atomic.Pointer[kube.Queue]
 }
 
 // Register adds the controller to a manager.
 func (c *Controller) Register(mgr ctrl.Manager) (err error) {
-	c.competing = promauto.With(c.Registerer).NewGauge(prometheus.GaugeOpts{
-		Name: "weft_competing_node_pools", Help: "Karpenter NodePools that could also launch nodes for EFA pods.",
-	})
 	resource, _ := meta.UnsafeGuessKindToResource(rival.NodePoolKind())
 	if c.nodePools, err = optional.New(mgr, resource, c.lookSoon); err != nil {
 		return err
@@ -88,6 +83,6 @@ func (c *Controller) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 			c.Events.Publish(events.Event{Object: events.Pool(pool), Warning: true, Reason: "CompetingNodePool", Message: message})
 		}
 	}
-	c.competing.Set(float64(count))
+	c.Metrics.CompetingNodePools.Set(float64(count))
 	return reconcile.Result{RequeueAfter: lookEvery}, nil
 }
