@@ -141,7 +141,7 @@ func (j *judge) keep() {
 	}
 	lost := j.Stuck && len(j.Nodes) == 0 && j.Wait.Code != planner.CodeMakingRoom
 	switch {
-	case lost && !j.HasPods:
+	case lost && j.Booked && !j.HasPods:
 		// Kueue retries after Failed, whereas CapacityRevoked would end a job that never ran.
 		j.fail("CapacityLost", "the booked nodes were lost, and cannot be replaced: "+j.Wait.Message)
 	case lost:

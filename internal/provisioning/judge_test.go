@@ -92,7 +92,7 @@ func TestConditions(t *testing.T) {
 		"a running gang is kept": {newBook("workers", nil), []step{provisioned, {700, degraded, used}, {1e6, degraded, used}}, "keep their nodes"},
 		"revoked after a second chance": {newBook("workers", nil), []step{
 			provisioned, {700, lost, used + " !CapacityRevoked:Replacing"}, {800, whole, used},
-			{900, lost, used + " !CapacityRevoked:Replacing"}, {1499, lost, used + " !CapacityRevoked:Replacing"}, {1500, lost, used + " CapacityRevoked"},
+			{900, soldOut, used + " !CapacityRevoked:Replacing"}, {1499, lost, used + " !CapacityRevoked:Replacing"}, {1500, lost, used + " CapacityRevoked"},
 		}, "no node since 2026-01-01T00:15:00Z"},
 	} {
 		t.Run(name, func(t *testing.T) {

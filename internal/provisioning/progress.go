@@ -13,7 +13,7 @@ import (
 type Progress struct {
 	// Planned is true if it has a member that is Weft's.
 	Planned bool
-	// HasPods is true once a pod consumes the request.
+	// HasPods is true if a pod that consumes the request waits or runs. One on a node that is leaving does neither.
 	HasPods bool
 	// Ready is true if every member is bound, or has a place on a node that is ready and open to it.
 	Ready bool

@@ -4,14 +4,20 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/weft-efa/weft/internal/condition"
+	"github.com/weft-efa/weft/internal/sandbox/checkout"
+	"github.com/weft-efa/weft/internal/sandbox/controlplane"
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
 	h "github.com/weft-efa/weft/test/harness"
 )
@@ -87,4 +93,49 @@ func TestADRANodeThatLacksAnEFAIsHeldAndReplaced(t *testing.T) {
 	env.WaitForPods(3, corev1.PodRunning)
 	env.WaitForEvent(foreign, "device class gpu.nvidia.com")
 	env.Must(h.Is("live instances", len(env.LiveInstances()), 2))
+}
+
+func TestAClusterWithoutDRAOrProvisioningRequestsIsServed(t *testing.T) {
+	env := suite.New(t, h.Options{NoController: true})
+	root, err := checkout.Find()
+	env.Must(err)
+	dir := t.TempDir()
+	older, err := controlplane.Start(env.Context(), controlplane.Options{Root: root, Dir: dir, LogDir: dir, APIServerArgs: []string{
+		"--runtime-config=resource.k8s.io/v1=false", "--disable-admission-plugins=ServiceAccount",
+	}})
+	env.Must(err)
+	t.Cleanup(older.Stop)
+	_, err = envtest.InstallCRDs(older.Config, envtest.CRDInstallOptions{Paths: []string{filepath.Join(root.Chart(), "crds")}, MaxTime: time.Minute})
+	env.Must(err)
+	cluster, err := client.New(older.Config, client.Options{Scheme: env.Client.Scheme()})
+	env.Must(err)
+	env.Must(h.Is("DRA is served", cluster.List(env.Context(), &resourcev1.ResourceSliceList{}) == nil, false))
+
+	pool, class := defaultPool(), &v1beta1.EFANodeClass{}
+	class.Name = pool.Name
+	for _, object := range []client.Object{pool, class} {
+		env.Must(env.Get(object))
+		object.SetResourceVersion("")
+		env.Must(cluster.Create(env.Context(), object))
+	}
+	var daemons appsv1.DaemonSetList
+	env.Must(env.Client.List(env.Context(), &daemons))
+	for _, daemon := range daemons.Items {
+		daemon.Namespace, daemon.ResourceVersion = "default", ""
+		env.Must(cluster.Create(env.Context(), &daemon))
+	}
+	pod := h.Pod("train", h.WholeNode)
+	pod.Namespace = "default"
+	env.Must(cluster.Create(env.Context(), pod))
+	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable}}
+	env.Must(cluster.Status().Update(env.Context(), pod))
+
+	kubeconfig := filepath.Join(dir, "weft.kubeconfig")
+	env.Must(older.WriteKubeconfig(kubeconfig, older.Config.BearerToken, "default"))
+	defer env.StartController("KUBECONFIG="+kubeconfig, "LEADER_ELECTION=false").Kill()
+	env.Eventually(func() error {
+		var claims v1beta1.EFANodeClaimList
+		env.Must(cluster.List(env.Context(), &claims))
+		return h.Is("a claim is looked after", len(claims.Items) == 1 && len(claims.Items[0].Status.Conditions) > 0, true)
+	})
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
@@ -31,12 +32,16 @@ func defaultPool() *v1beta1.EFANodePool {
 	return &v1beta1.EFANodePool{ObjectMeta: metav1.ObjectMeta{Name: "default"}}
 }
 
-// allow limits a label of the default pool to some values.
+// allow limits a label of the default pool to some values, and waits until the controller knows.
 func allow(env *h.Env, key string, values ...string) {
 	env.UpdatePool(func(pool *v1beta1.EFANodePoolSpec) {
-		requirement := v1beta1.Requirement{Key: key, Operator: corev1.NodeSelectorOpIn}
-		requirement.Values = append(requirement.Values, values...)
-		pool.Requirements = append(pool.Requirements, requirement)
+		pool.Requirements = append(pool.Requirements, v1beta1.Requirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: values})
+	})
+	env.Eventually(func() error {
+		pool := defaultPool()
+		env.Must(env.Get(pool))
+		ready := meta.FindStatusCondition(pool.Status.Conditions, v1beta1.ConditionReady)
+		return h.Is("the change has been seen", ready != nil && ready.ObservedGeneration == pool.Generation, true)
 	})
 }
 

@@ -101,8 +101,8 @@ func TestPrices(t *testing.T) {
 func TestUnknownPricesAndTheCostLimit(t *testing.T) {
 	const unpriced = "p5e.48xlarge"
 	env := suite.New(t, h.Options{Scenario: "offerings: [{instanceType: p5e.48xlarge, zones: [us-east-1a]}]"})
-	allow(env, v1beta1.LabelInstanceFamily, "p5", "p5e")
 	env.UpdatePool(func(pool *v1beta1.EFANodePoolSpec) { pool.Limits.HourlyCost = new(resource.MustParse("120")) })
+	allow(env, v1beta1.LabelInstanceFamily, "p5", "p5e")
 	needs := h.Needs("nvidia.com/gpu=8", "vpc.amazonaws.com/efa=32")
 	large, pinned := h.Gang("large", 3, needs), h.Gang("pinned", 1, needs, h.OnType(unpriced))
 	env.Create(large, pinned)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -156,7 +157,11 @@ func TestUnusedNodesGoBack(t *testing.T) {
 func TestLostCapacityIsReplacedOrRevoked(t *testing.T) {
 	env := withRequests(t, h.Options{})
 	asked := request(env, "train", `BookingSeconds: "2"`, podSet(env, "workers", 2, h.WholeNode))
-	env.Create(h.Gang("train", 2, h.WholeNode, consuming("train")))
+	// Unlike a Job, a StatefulSet replaces lost pods with no back-off.
+	pods := h.Template("train", h.WholeNode, consuming("train"))
+	env.Create(&appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Name: "train"}, Spec: appsv1.StatefulSetSpec{
+		Replicas: new(int32(2)), PodManagementPolicy: appsv1.ParallelPodManagement, Selector: metav1.SetAsLabelSelector(pods.Labels), Template: pods,
+	}})
 	env.WaitForPods(2, corev1.PodRunning)
 	zone := await(env, asked, provisioning.BookingExpired, "True").Details["zone"]
 	env.Must(h.Is("instances ever launched", env.Bought(), 2))
