@@ -80,10 +80,12 @@ func TestReleasedProgramsWorkAwayFromTheCheckout(t *testing.T) {
 	run(t, "go", "install", "-C", "clone", "./cmd/weft")
 	must(t, os.RemoveAll("clone"))
 
-	// The sandbox takes its chart and its programs from the nearest directory that has charts/weft.
+	// The sandbox takes its chart, programs and IAM policy from the nearest directory that has charts/weft.
 	must(t, os.Mkdir("charts", 0o700))
 	run(t, "tar", "-xzf", chart, "-C", "charts")
-	must(t, os.Symlink(filepath.Join(root, "bin"), "bin"))
+	for _, dir := range []string{"bin", "deploy"} {
+		must(t, os.Symlink(filepath.Join(root, dir), dir))
+	}
 
 	job := read(t, filepath.Join(root, "examples", "jobs", "indexed-job.yaml"))
 	for name, program := range map[string]string{"archive": "weft", "go install": "gobin/weft"} {
