@@ -115,7 +115,7 @@ func TestConsolidationLeavesGuardedPodsAlone(t *testing.T) {
 }
 
 func TestConsolidationIsCalledOffWhenOnlyDearNodesCanBeHad(t *testing.T) {
-	c := start(t, `capacity: [{instanceType: c5n.9xlarge, count: 0}]`, "RETRY_AFTER=1m")
+	c := start(t, `capacity: [{instanceType: c5n.9xlarge, count: 0}]`, "RETRY_AFTER=15s")
 	c.UpdatePool(only(large))
 	pods := c.run(deployment("serve", 1, smallPod, h.InZone("us-east-1a")), 1)
 	id := c.instanceOf(&pods[0])
