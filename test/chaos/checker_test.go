@@ -149,8 +149,8 @@ func (c *checker) checkEvictions(s *sight) *violation {
 	return nil
 }
 
-// checkWorkRuns wants every pod running on a live instance. A bare pod that was lost with its node does not come back,
-// and a gang that has started in a zone that is sold out may not leave it.
+// checkWorkRuns wants every pod that exists to be running on a live instance. The exception is a gang that has started
+// in a zone that is sold out, which it may not leave.
 func (c *checker) checkWorkRuns(s *sight, work map[workload]submission, soldOut []scenario.Capacity) *violation {
 	for _, w := range append(slices.Clone(workloads), stranded) {
 		submitted, ok := work[w]
@@ -158,7 +158,7 @@ func (c *checker) checkWorkRuns(s *sight, work map[workload]submission, soldOut 
 			continue
 		}
 		exist, running := countPods(s, submitted.object.GetUID())
-		if running == submitted.size || w.kind == barePod && exist == 0 {
+		if running == exist {
 			continue
 		}
 		held := slices.DeleteFunc(slices.Clone(s.ledger), func(i awssim.Instance) bool { return !i.Live() || i.Type.Name != w.instanceType })

@@ -23,7 +23,7 @@ const shortLease, usualLease = 3 * time.Second, 15 * time.Second
 
 var (
 	quickSettings = []string{
-		"RETRY_AFTER=200ms", "SWEEP_EVERY=1s", "REPAIR_AFTER=2s", "BATCH_IDLE=100ms", "LAUNCH_TEMPLATE_KEEP_FOR=1s", "CLASS_REFRESH_EVERY=5s",
+		"RETRY_AFTER=500ms", "SWEEP_EVERY=1s", "REPAIR_AFTER=2s", "BATCH_IDLE=100ms", "LAUNCH_TEMPLATE_KEEP_FOR=1s", "CLASS_REFRESH_EVERY=5s",
 	}
 	panicked = regexp.MustCompile(`(?m)^panic: .*|^fatal error: .*|Observed a panic.{0,200}`)
 

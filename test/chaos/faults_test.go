@@ -182,8 +182,17 @@ func (r *run) drift() {
 	r.env.Must(r.patch(pool(tightPool), fmt.Sprintf(`{"spec":{"labels":{"example.com/revision":"r%d"}}}`, len(r.notes))))
 }
 
+// restartAPIServer tries again, as a kubelet would, since an API server gives up if its own start takes too long.
 func (r *run) restartAPIServer() {
-	r.env.Must(r.env.Sandbox.RestartAPIServer(r.env.Context()))
+	err := r.env.Sandbox.RestartAPIServer(r.env.Context())
+	for tries := 0; err != nil && tries < 5; tries++ {
+		err = r.env.Sandbox.RestartAPIServer(r.env.Context())
+		select {
+		case <-r.env.Sandbox.Failed():
+		default:
+		}
+	}
+	r.env.Must(err)
 	r.env.Eventually(func() error { return r.env.Get(pool(steadyPool)) })
 }
 

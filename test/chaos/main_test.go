@@ -62,7 +62,7 @@ func TestSeeds(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r := newRun(t, suite, os.Getenv("WEFT_BINARY"))
 			if broken := r.play(schedule(seed)); broken != nil {
-				t.Fatalf("%v\nRun it again with: make chaos FIRST_SEED=%d SEEDS=1\n%s", broken, seed, r.history())
+				t.Fatalf("%v\nRun it again with: make chaos FIRST_SEED=%d SEEDS=1 MUTANTS=no\n%s", broken, seed, r.history())
 			}
 			t.Logf("seed %d kept every promise: %s", seed, r.summary())
 		})

@@ -87,6 +87,8 @@ func (r *run) play(steps []step) *violation {
 		s.do(r)
 	}
 	r.stopFaults()
+	// Whether owners make their pods is not up to Weft: a Job that replaces one of its name can stall for minutes.
+	r.watch(time.Minute, r.podsExist)
 	r.await(func(s *sight) *violation {
 		return first(r.checker.checkWorkRuns(s, r.work, r.soldOut), r.checker.checkSurplus(s))
 	})

@@ -133,6 +133,17 @@ func (r *run) deletePods(w workload) {
 	r.env.Must(r.env.Client.DeleteAllOf(r.env.Context(), &corev1.Pod{}, client.InNamespace(r.env.Namespace), client.MatchingLabels{"app": w.name}))
 }
 
+// podsExist reports whether every owner has made its pods. A bare pod that was lost with its node does not come back.
+func (r *run) podsExist() bool {
+	s := see(r.env)
+	for w, submitted := range r.work {
+		if exist, _ := countPods(s, submitted.object.GetUID()); w.kind != barePod && exist != submitted.size {
+			return false
+		}
+	}
+	return true
+}
+
 func (r *run) patch(object client.Object, merge string) error {
 	return r.env.Client.Patch(r.env.Context(), object, client.RawPatch(types.MergePatchType, []byte(merge)))
 }
