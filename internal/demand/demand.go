@@ -115,6 +115,8 @@ type BoundMember struct {
 	Name, Node string
 	// Companion is as in PodSet. A companion does not fix the gang's zone.
 	Companion bool
+	// Unsteerable is as in Pod.
+	Unsteerable bool
 }
 
 // Resident is a live pod on any node, as other pods' affinity and spread see it.

@@ -21,10 +21,11 @@ func (p *planner) needsSeveralZones(g *gang) string {
 	if p.pinnedApart(g) {
 		return "its pods' volumes or selectors are in different zones"
 	}
-	// Once all are bound, the only trace is that they run on nodes booked for loose pods.
+	// Once all are bound, the only trace is that they run on nodes booked for loose pods. A pod that cannot be steered
+	// gets there by itself, and its gang is split.
 	if g.Inferred && len(g.boundZones) > 1 && len(g.own) == 0 {
 		for _, m := range g.Bound {
-			if h := p.hostsByName[m.Node]; h != nil && !m.Companion && !h.shared() && h.node.Booking.Gang == nil {
+			if h := p.hostsByName[m.Node]; h != nil && !m.Companion && !m.Unsteerable && !h.shared() && h.node.Booking.Gang == nil {
 				return "its pods run in several"
 			}
 		}

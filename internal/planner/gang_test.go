@@ -114,6 +114,14 @@ func TestGangsThatNeedSeveralZones(t *testing.T) {
 			volumes(w).Inferred = true
 			w.run()
 		}, want: lines("job: dissolved")},
+		{name: "pods that strayed onto loose nodes are split", given: func(w *world) {
+			g := volumes(w)
+			g.Inferred = true
+			w.run()
+			for _, p := range w.podsOf(g) {
+				p.Unsteerable = true
+			}
+		}, want: lines("job: split")},
 		{name: "declared", given: func(w *world) { volumes(w) }, want: lines("job: 3 wait: NoCommonZone"), says: "volumes or selectors are in different zones"},
 	})
 }

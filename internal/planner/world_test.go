@@ -159,7 +159,7 @@ func (w *world) snapshot() *planner.Snapshot {
 		for _, p := range w.podsOf(g) {
 			view.Triggered = view.Triggered || p.node == "" && !p.absent && p.Unschedulable
 			if p.node != "" {
-				view.Bound = append(view.Bound, demand.BoundMember{Name: p.Name, Node: p.node, Companion: p.companion})
+				view.Bound = append(view.Bound, demand.BoundMember{Name: p.Name, Node: p.node, Companion: p.companion, Unsteerable: p.Unsteerable})
 			}
 		}
 		s.Demand.Gangs = append(s.Demand.Gangs, &view)
