@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,6 +16,9 @@ import (
 	"github.com/weft-efa/weft/internal/manifest"
 	"github.com/weft-efa/weft/internal/planner"
 )
+
+// softMemoryLimit makes the collector work harder on the largest inputs, whose heap would otherwise double.
+const softMemoryLimit = 400 << 20
 
 // Options are the command's ties to the outside.
 type Options struct {
@@ -84,6 +89,9 @@ func (f *flags) check(options Options) error {
 func run(cmd *cobra.Command, options Options, f *flags) error {
 	if err := f.check(options); err != nil {
 		return err
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(softMemoryLimit))
 	}
 	set, err := manifest.Read(f.files, cmd.InOrStdin())
 	if err != nil {
