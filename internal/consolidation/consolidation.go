@@ -79,6 +79,9 @@ func Review(r Round) []Change {
 	}
 	target := destinationOf(r.View, r.Plan)
 	why := r.obstacle(marked)
+	if why == disruption.Undecided {
+		why, target.ready = "", false
+	}
 	if why == "" {
 		why = target.objection(before)
 	}

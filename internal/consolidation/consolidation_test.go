@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/weft-efa/weft/internal/condition"
+	"github.com/weft-efa/weft/internal/demand"
+	"github.com/weft-efa/weft/internal/demand/workload"
 	"github.com/weft-efa/weft/internal/disruption"
 	"github.com/weft-efa/weft/internal/disruption/clustertest"
 	"github.com/weft-efa/weft/internal/planner"
@@ -23,7 +25,13 @@ type world struct {
 	*clustertest.Cluster
 	podBudgets []*policyv1.PodDisruptionBudget
 	pod        *corev1.Pod
+	restarted  bool
 }
+
+// unread are owners that are still being fetched.
+type unread struct{}
+
+func (unread) Get(demand.Query) (*workload.Workload, bool) { return nil, false }
 
 func newWorld() *world {
 	w := &world{Cluster: clustertest.New()}
@@ -34,6 +42,9 @@ func newWorld() *world {
 
 func (w *world) round() Round {
 	view, clock := w.View()
+	if w.restarted {
+		view.Owners = unread{}
+	}
 	return Round{View: view, Plan: planner.Make(&view.Snapshot), PodBudgets: w.podBudgets, Clock: clock}
 }
 
@@ -154,6 +165,7 @@ func TestReview(t *testing.T) {
 		{"it is cordoned for a DaemonSet", ready(func(w *world) {
 			w.Hosts[1].Node.Spec.Unschedulable, w.Hosts[1].Node.Annotations[v1beta1.AnnotationCordoned] = true, ""
 		}), "waits"},
+		{"the owners are not read yet", ready(func(w *world) { w.restarted = true }), "waits"},
 		{"it is ready", ready(func(*world) {}), "Underutilized"},
 		{"the cheap type is gone", func(w *world) { delete(w.Prices, small) }, "saves less than 15%"},
 		{"all are gone", func(w *world) { w.Prices = nil }, "no room"},

@@ -13,9 +13,34 @@ import (
 	"github.com/weft-efa/weft/internal/state"
 )
 
+// Undecided is the objection while a pod's owner is still being read, as after a restart. It is a reason to wait, and
+// none to call a removal off.
+const Undecided = "the owner of a pod is still being read"
+
 // Objection says why Weft may not remove a node for a reason of its own choosing, and is empty if it
 // may. It is asked when the node is chosen, and again once it is cordoned.
 func Objection(host *state.Host, reason string, owners demand.Owners) string {
+	asked := &watchedOwners{Owners: owners}
+	why := objection(host, reason, asked)
+	if asked.unsettled {
+		return Undecided
+	}
+	return why
+}
+
+// watchedOwners notes whether any answer was still being fetched.
+type watchedOwners struct {
+	demand.Owners
+	unsettled bool
+}
+
+func (o *watchedOwners) Get(q demand.Query) (*workload.Workload, bool) {
+	w, settled := o.Owners.Get(q)
+	o.unsettled = o.unsettled || !settled
+	return w, settled
+}
+
+func objection(host *state.Host, reason string, owners demand.Owners) string {
 	if protected(host) {
 		return "the node is marked keep-out or do-not-disrupt"
 	}

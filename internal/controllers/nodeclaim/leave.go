@@ -79,7 +79,12 @@ func (c *Controller) commit(ctx context.Context, s *subject, reason string) erro
 		if s.Pods, err = state.PodsOn(ctx, c.APIReader, s.Node.Name); err != nil {
 			return err
 		}
-		if why := disruption.Objection(&s.Host, reason, c.Owners); why != "" {
+		why := disruption.Objection(&s.Host, reason, c.Owners)
+		if why == disruption.Undecided {
+			s.wake.In(settleTime)
+			return nil
+		}
+		if why != "" {
 			log.FromContext(ctx).Info("node stays after all", "node", s.Node.Name, "detail", why)
 			return c.patchStatus(ctx, s, func(status *v1beta1.EFANodeClaimStatus) {
 				meta.RemoveStatusCondition(&status.Conditions, v1beta1.ConditionDisrupted)
