@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
@@ -47,7 +48,7 @@ func TestMain(m *testing.M) {
 func start(t *testing.T, scenario string) *h.Env {
 	t.Helper()
 	return suite.New(t, h.Options{Scenario: scenario, ControllerEnv: []string{
-		"MEMORY_OVERHEAD=0.03", "BATCH_IDLE=100ms", "CLASS_REFRESH_EVERY=2s",
+		"MEMORY_OVERHEAD=0.03", "BATCH_IDLE=100ms", "CLASS_REFRESH_EVERY=2s", "LEADER_ELECTION=false",
 	}})
 }
 
@@ -89,7 +90,10 @@ type machine struct {
 
 // machineOf waits for a pod to run, and returns where.
 func machineOf(env *h.Env, pod *corev1.Pod) machine {
-	m := machine{node: env.NodeOf(&env.WaitForPods(1, corev1.PodRunning, h.App(pod.Name))[0])}
+	env.EventuallyWithin(3*time.Minute, func() error {
+		return errors.Join(env.Get(pod), h.Is(pod.Name+"'s phase", pod.Status.Phase, corev1.PodRunning))
+	})
+	m := machine{node: env.NodeOf(pod)}
 	for _, instance := range env.Cloud.Instances() {
 		if strings.HasSuffix(m.node.Spec.ProviderID, instance.ID) {
 			m.Instance = instance

@@ -45,7 +45,8 @@ func verify(t *testing.T, env *h.Env, constraints map[string]constraint) {
 	t.Helper()
 	for _, name := range slices.Sorted(maps.Keys(constraints)) {
 		c, counts := constraints[name], map[string]int{}
-		for _, pod := range env.WaitForPods(c.pods, corev1.PodRunning, h.App(name)) {
+		waitForMany(env, c.pods, h.App(name))
+		for _, pod := range env.Pods(h.App(name)) {
 			counts[env.NodeOf(&pod).Labels[c.key]]++
 		}
 		var spread []string

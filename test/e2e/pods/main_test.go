@@ -12,9 +12,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
@@ -61,6 +63,14 @@ func startOnceAllWait(env *h.Env) {
 	})
 	// On a small machine, a burst of nodes can keep the API server from renewing a lease in time.
 	env.StartController("BATCH_IDLE=100ms", "LEADER_ELECTION=false")
+}
+
+// waitForMany waits for at least count pods to run. It allows for a small machine to bring up dozens of nodes.
+func waitForMany(env *h.Env, count int, options ...client.ListOption) {
+	env.EventuallyWithin(4*time.Minute, func() error {
+		running := env.Pods(append(options, client.MatchingFields{"status.phase": string(corev1.PodRunning)})...)
+		return h.Is("running pods", min(len(running), count), count)
+	})
 }
 
 // estimate is the output of weft plan.

@@ -4,9 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/weft-efa/weft/internal/planner/packing/cases"
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
@@ -29,15 +26,7 @@ func runMix(t *testing.T, hold bool) float64 {
 	env.Must(h.Is("unplaced pods", len(planned.Unplaced), 0))
 	startOnceAllWait(env)
 
-	env.EventuallyWithin(3*time.Minute, func() error {
-		running := 0
-		for _, pod := range env.Pods() {
-			if pod.Status.Phase == corev1.PodRunning {
-				running++
-			}
-		}
-		return h.Is("running pods", running, spec.Pods)
-	})
+	waitForMany(env, spec.Pods)
 	env.BuysNoMore(env.Bought())
 	cost := 0.0
 	for _, instance := range env.Cloud.Instances() {
