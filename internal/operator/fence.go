@@ -48,3 +48,6 @@ func (t fencedTransport) RoundTrip(request *http.Request) (*http.Response, error
 	}
 	return t.next.RoundTrip(request)
 }
+
+// WrappedRoundTripper lets client-go reach the transport, to cancel a request.
+func (t fencedTransport) WrappedRoundTripper() http.RoundTripper { return t.next }
