@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -50,25 +51,30 @@ func BenchmarkJobToCreateFleet(b *testing.B) {
 // and the part of that which passed before any pod was unschedulable.
 func submit(env *h.Env, name string, size int32) (launched, unschedulable time.Duration) {
 	calls, bought := len(env.Calls("CreateFleet")), env.Bought()
-	changes, err := env.Client.Watch(env.Context(), &corev1.PodList{}, client.InNamespace(env.Namespace), h.App(name))
-	env.Must(err)
 	start := time.Now()
 	env.Create(h.Gang(name, size, h.WholeNode))
-	for change := range changes.ResultChan() {
-		if pod, ok := change.Object.(*corev1.Pod); ok && len(pod.Status.Conditions) > 0 {
-			unschedulable = time.Since(start)
-			break
-		}
-	}
-	changes.Stop()
-
 	env.WaitForInstances(bought + int(size))
 	env.WaitForPods(int(size), corev1.PodPending, h.App(name))
-	env.Eventually(func() error {
+	env.EventuallyWithin(5*time.Minute, func() error {
 		return h.Is("booting nodes", int(env.Metric("weft_nodes", "state=Booting")), env.Bought())
 	})
 	env.Consistently(fleetRefill, func() error { return h.Is("instances", env.Bought(), bought+int(size)) })
-	return env.Calls("CreateFleet")[calls].Time.Sub(start), unschedulable
+	return env.Calls("CreateFleet")[calls].Time.Sub(start), firstRefusal(env, name).Sub(start)
+}
+
+// firstRefusal is when the scheduler first found no node for one of a Job's pods.
+func firstRefusal(env *h.Env, job string) (first time.Time) {
+	env.Eventually(func() error {
+		var events corev1.EventList
+		env.Must(env.Client.List(env.Context(), &events, client.InNamespace(env.Namespace), client.MatchingFields{"reason": "FailedScheduling"}))
+		for _, event := range events.Items {
+			if at := event.EventTime.Time; strings.HasPrefix(event.InvolvedObject.Name, job+"-") && (first.IsZero() || at.Before(first)) {
+				first = at
+			}
+		}
+		return h.Is("the scheduler has refused a pod", !first.IsZero(), true)
+	})
+	return first
 }
 
 func median(times []time.Duration) (milliseconds float64) {
