@@ -62,7 +62,7 @@ bench: build tools ## Run the benchmarks
 	$(NO_AWS) go test -run '^$$' -bench . -benchmem -p 1 -timeout 60m ./...
 
 conformance: build tools ## Run the slower tests that carry the conformance build tag
-	@hack/tools.sh kueue
+	@hack/tools.sh jobset lws mpi-operator kueue
 	$(NO_AWS) go test -tags conformance -timeout 60m \
 		$$(grep -rl --include '*_test.go' '^//go:build.*conformance' . | sed 's|/[^/]*$$||' | sort -u)
 
