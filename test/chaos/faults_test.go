@@ -78,7 +78,9 @@ func (r *run) strand(size int32) {
 // hurryTimeouts shortens a pool's timeouts only while it has a faulty node, so that a slow machine fails few sound ones.
 func (r *run) hurryTimeouts(instances []awssim.Instance) {
 	for _, name := range []string{steadyPool, tightPool} {
-		hurry := slices.ContainsFunc(instances, func(i awssim.Instance) bool { return i.Live() && i.Fault != "" && poolOf(i.Type.Name) == name })
+		hurry := slices.ContainsFunc(instances, func(i awssim.Instance) bool {
+			return i.Live() && (i.Fault != "" || r.unseen[i.ID]) && poolOf(i.Type.Name) == name
+		})
 		if hurry == r.hurried[name] {
 			continue
 		}
@@ -102,6 +104,7 @@ var (
 	deleteNode = harm{"delete a node", func(r *run, i awssim.Instance) error {
 		for _, node := range r.env.Nodes() {
 			if instanceOf(&node) == i.ID {
+				r.unseen[i.ID] = len(node.Finalizers) == 0
 				return r.env.Client.Delete(r.env.Context(), &node, client.Preconditions{UID: &node.UID})
 			}
 		}

@@ -45,8 +45,10 @@ type run struct {
 	starts      int
 	lease       time.Duration
 
-	soldOut    []scenario.Capacity
-	hurried    map[string]bool
+	soldOut []scenario.Capacity
+	hurried map[string]bool
+	// unseen has the instances whose node was deleted before Weft could see it. To Weft they never join.
+	unseen     map[string]bool
 	ambush     func(*run)
 	callsSeen  int
 	background sync.WaitGroup
@@ -61,7 +63,8 @@ type note struct {
 func newRun(t *testing.T, suite *h.Suite, binary string) *run {
 	r := &run{
 		env:     suite.New(t, h.Options{NoController: true, Scenario: foreignScenario}),
-		checker: newChecker(), work: map[workload]submission{}, hurried: map[string]bool{}, binary: binary, lease: shortLease,
+		checker: newChecker(), work: map[workload]submission{}, hurried: map[string]bool{}, unseen: map[string]bool{},
+		binary: binary, lease: shortLease,
 	}
 	t.Cleanup(func() {
 		for _, c := range r.controllers {
