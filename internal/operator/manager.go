@@ -18,7 +18,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	"github.com/weft-efa/weft/internal/demand"
 	"github.com/weft-efa/weft/internal/kube"
 )
 
@@ -43,7 +42,7 @@ func newManager(restConfig *rest.Config, settings *Settings) (ctrl.Manager, erro
 		Cache: cache.Options{
 			DefaultTransform: cache.TransformStripManagedFields(),
 			ByObject: map[client.Object]cache.ByObject{
-				&corev1.Pod{}:  {Transform: trimmed(demand.Trim)},
+				&corev1.Pod{}:  {Transform: trimmed(trimPod)},
 				&corev1.Node{}: {Transform: trimmed(trimNode)},
 			},
 		},
@@ -67,21 +66,6 @@ func newManager(restConfig *rest.Config, settings *Settings) (ctrl.Manager, erro
 	}
 	ready := &readiness{}
 	return mgr, errors.Join(mgr.Add(ready), mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", ready.check))
-}
-
-// trimmed makes an informer transform of a function that drops what Weft does not read.
-func trimmed[T client.Object](trim func(T)) func(any) (any, error) {
-	return func(object any) (any, error) {
-		if typed, ok := object.(T); ok {
-			trim(typed)
-		}
-		return object, nil
-	}
-}
-
-func trimNode(node *corev1.Node) {
-	node.ManagedFields = nil
-	node.Status = corev1.NodeStatus{Capacity: node.Status.Capacity, Allocatable: node.Status.Allocatable, Conditions: node.Status.Conditions}
 }
 
 // readiness passes once the manager has started it, which it does after its caches have synced, leader or not.

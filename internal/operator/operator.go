@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
+	"runtime/debug"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
@@ -41,6 +43,9 @@ import (
 	"github.com/weft-efa/weft/internal/version"
 )
 
+// gcPercent is below Go's 100 because the heap is mostly a cache that hardly changes, and would be paid for twice.
+const gcPercent = 40
+
 // Run runs the controller until the context ends or it loses its lease. It logs in JSON.
 func Run(ctx context.Context, restConfig *rest.Config, settings *Settings, logs io.Writer) error {
 	level, err := settings.level()
@@ -50,6 +55,9 @@ func Run(ctx context.Context, restConfig *rest.Config, settings *Settings, logs 
 	logger := logr.FromSlogHandler(slog.NewJSONHandler(logs, &slog.HandlerOptions{Level: level}))
 	ctrl.SetLogger(logger)
 	klog.SetLogger(logger)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 
 	clients, err := awsapi.New(ctx, awsapi.Options{Region: settings.Region, Registerer: ctrlmetrics.Registry})
 	if err != nil {
