@@ -44,7 +44,7 @@ func (p *Provider) Check(ctx context.Context, name string) error {
 	case awsapi.Reason(code) == v1beta1.FailurePermission:
 		return fmt.Errorf("%w: iam:GetInstanceProfile is denied", ErrUnchecked)
 	case err != nil && code == "":
-		return fmt.Errorf("reading instance profile %q (if the VPC has no route to IAM, tell Weft that it is isolated): %w", name, err)
+		return fmt.Errorf("reading instance profile %q (if the VPC has no route to IAM, set --isolated-vpc): %w", name, err)
 	case err != nil:
 		return fmt.Errorf("reading instance profile %q: %w", name, err)
 	case out.InstanceProfile == nil || len(out.InstanceProfile.Roles) == 0:
