@@ -6,7 +6,7 @@ import (
 	"github.com/weft-efa/weft/internal/cli/controller"
 )
 
-func writeFlags(p *page) error {
+func writeFlags(p *page) {
 	p.text("# Flags of `weft controller`")
 	p.text("A flag wins over its twin in the environment. With the chart, set either through `extraArgs` or `extraEnv`.")
 	p.table("Flag", "Environment", "Default", "Meaning")
@@ -15,5 +15,4 @@ func writeFlags(p *page) error {
 	flags.VisitAll(func(flag *pflag.Flag) {
 		p.row(code("--"+flag.Name), code(controller.Twin(flag.Name)), code(flag.DefValue), flag.Usage)
 	})
-	return nil
 }

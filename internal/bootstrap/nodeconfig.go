@@ -93,7 +93,7 @@ func checkNodeConfig(document string) (bool, error) {
 		return false, fmt.Errorf("the NodeConfig's %s cannot be a YAML %s", mismatch.Field, mismatch.Value)
 	}
 	if err != nil || config.APIVersion != nodeConfigVersion || config.Kind != nodeConfigKind {
-		return false, fmt.Errorf("it is not a %s of %s, a MIME document or a script that starts with #!", nodeConfigKind, nodeConfigVersion)
+		return false, fmt.Errorf("it is not a %s of %s, a script that starts with #! or a MIME document", nodeConfigKind, nodeConfigVersion)
 	}
 	flags := strings.Join(config.Spec.Kubelet.Flags, " ")
 	if len(config.Spec.Kubelet.Config.RegisterWithTaints) > 0 || strings.Contains(flags, "--register-with-taints") {

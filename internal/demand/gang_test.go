@@ -45,10 +45,10 @@ func TestOwnerGivesTheSize(t *testing.T) {
 		"one member triggers all": {four, pods(pod("a", ofJob), pod("b", ofJob, untried)), "ml/j [triggered] 2+2"},
 		"none is unschedulable":   {four, pods(pod("a", ofJob, untried)), "ml/j [] 1+3"},
 		"running":                 {[]string{indexedJob(1, "")}, pods(pod("a", ofJob, on("n"))), "ml/j [] bound=1"},
-		"no live pod":             {four, pods(pod("a", ofJob, succeededAt(1))), ""},
+		"no live pod":             {four, pods(pod("a", ofJob, succeeded)), ""},
 		"a gated member":          {four, pods(pod("a", ofJob), pod("b", ofJob, gated)), "ml/j [] 1+3"},
 		"ended pods come back":    {four, pods(pod("a", ofJob), pod("b", ofJob, failed), pod("c", ofJob, terminating)), "ml/j [triggered] 1+3"},
-		"a pod succeeded":         {four, pods(pod("a", ofJob), pod("b", ofJob, succeededAt(1))), "ml/j [triggered] 1+2"},
+		"a pod succeeded":         {four, pods(pod("a", ofJob), pod("b", ofJob, succeeded)), "ml/j [triggered] 1+2"},
 		"succeeded pods are gone": {[]string{indexedJob(4, "status: {succeeded: 3}")}, pods(pod("a", ofJob)), "ml/j [triggered] 1+0"},
 		"indexes failed for good": {[]string{indexedJob(6, `status: {failedIndexes: "0,2-4"}`)}, pods(pod("a", ofJob)), "ml/j [triggered] 1+1"},
 		"finished":                {[]string{indexedJob(4, `status: {conditions: [{type: Failed, status: "True"}]}`)}, pods(pod("a", ofJob)), "ml/j [] 1+0"},
@@ -62,7 +62,7 @@ func TestOwnerGivesTheSize(t *testing.T) {
 			four, pods(pod("a", ofJob, spec(`nodeSelector: {added: later}`))), "ml/j [triggered] 1+3",
 		},
 		"pods of an earlier Job of that name": {
-			four, pods(pod("a", ofJob, created(5)), pod("old", ofJob, succeededAt(1), func(p *corev1.Pod) { p.OwnerReferences[0].UID = "old" })),
+			four, pods(pod("a", ofJob, created(5)), pod("old", ofJob, succeeded, func(p *corev1.Pod) { p.OwnerReferences[0].UID = "old" })),
 			"ml/j [triggered] 1+3",
 		},
 		"the Job is gone": {
@@ -104,9 +104,9 @@ func TestDeclaredGangs(t *testing.T) {
 		"larger than its Job":  {[]string{indexedJob(2, "")}, pods(pod("a", ofJob, inGang("g", "4"))), wantFour},
 		"its Job is half done": {[]string{indexedJob(4, "status: {succeeded: 2}")}, pods(pod("a", ofJob, inGang("g", "4"))), "ml/g [declared triggered] 1+1"},
 		"one of its Jobs is over": {
-			nil, pods(pod("a", inGang("g", "2")), pod("b", ofJob, inGang("g", "2"), succeededAt(1))), "ml/g [declared triggered] 1+0",
+			nil, pods(pod("a", inGang("g", "2")), pod("b", ofJob, inGang("g", "2"), succeeded)), "ml/g [declared triggered] 1+0",
 		},
-		"an earlier run succeeded": {nil, pods(pod("a", inGang("g", "4"), created(5)), pod("old", inGang("g", "4"), succeededAt(1))), wantFour},
+		"an earlier run succeeded": {nil, pods(pod("a", inGang("g", "4"), created(5)), pod("old", inGang("g", "4"), succeeded)), wantFour},
 		"with a launcher":          {nil, pods(pod("a", inGang("g", "4")), pod("l", inGang("g", "4"), small)), "ml/g [declared triggered] 1+2 1+0c"},
 		"of other pods":            {nil, pods(pod("a", inGang("g", "4"), small)), ""},
 		"Kueue": {

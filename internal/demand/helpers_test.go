@@ -105,11 +105,10 @@ func on(node string) option {
 	return func(p *corev1.Pod) { p.Spec.NodeName, p.Status = node, corev1.PodStatus{Phase: corev1.PodRunning} }
 }
 
-func succeededAt(minute int) option {
-	return func(p *corev1.Pod) {
-		p.Spec.NodeName = "n"
-		p.Status = corev1.PodStatus{Phase: corev1.PodSucceeded, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, LastTransitionTime: at(minute)}}}
-	}
+// succeeded ends a pod in the first minute.
+func succeeded(p *corev1.Pod) {
+	p.Spec.NodeName = "n"
+	p.Status = corev1.PodStatus{Phase: corev1.PodSucceeded, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, LastTransitionTime: at(1)}}}
 }
 
 // spec overlays YAML on the pod's spec.

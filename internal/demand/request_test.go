@@ -30,7 +30,7 @@ func TestPodsTakeThePlacesOfTheirRequest(t *testing.T) {
 		"some bare pods":     {booked, scene{pods: pods(pod("a", consumes), pod("b", consumes, on("n"))), want: "ml/r [declared triggered] 1+2 bound=1"}},
 		"a Job's first":      {booked, scene{owners: []string{indexedJob(4, "")}, pods: pods(pod("a", consumes, ofJob)), want: "ml/r [declared triggered] 1+3"}},
 		"one that opts out":  {booked, scene{pods: pods(pod("a", consumes, inGang("none", ""))), want: "ml/r [declared triggered] 1+3"}},
-		"one has finished":   {booked, scene{pods: pods(pod("a", consumes, succeededAt(1))), want: "ml/r [declared triggered] 0+3"}},
+		"one has finished":   {booked, scene{pods: pods(pod("a", consumes, succeeded)), want: "ml/r [declared triggered] 0+3"}},
 		"one loses its node": {booked, scene{pods: pods(pod("a", consumes, on("leaving"))), want: "ml/r [declared triggered] 0+4"}},
 		"a launcher is no worker": {
 			requestFor(workers, launcher), scene{pods: pods(pod("a", consumes, small)), want: "ml/r [declared triggered] 1+0c 0+4"},

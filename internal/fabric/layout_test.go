@@ -48,9 +48,9 @@ func describe(layout Interfaces) string {
 	return strings.Join(words, " ")
 }
 
-func efaOnlyOn(first, last, step int) string {
+func efaOnlyUpTo(last, step int) string {
 	var text strings.Builder
-	for card := first; card <= last; card += step {
+	for card := 1; card <= last; card += step {
 		fmt.Fprintf(&text, " %d/0:efa-only", card)
 	}
 	return text.String()
@@ -73,15 +73,15 @@ func TestLayout(t *testing.T) {
 		// counts are EFAs, addresses and pod slots.
 		counts [3]int
 	}{
-		{"p5", lookup("p5.48xlarge"), v1beta1.Network{}, "0/0:efa" + efaOnlyOn(1, 31, 1), [3]int{32, 1, 2}},
-		{"p5, plain primary", lookup("p5.48xlarge"), plainPrimary, "0/0:interface 0/1:efa-only" + efaOnlyOn(1, 31, 1), [3]int{32, 1, 1}},
+		{"p5", lookup("p5.48xlarge"), v1beta1.Network{}, "0/0:efa" + efaOnlyUpTo(31, 1), [3]int{32, 1, 2}},
+		{"p5, plain primary", lookup("p5.48xlarge"), plainPrimary, "0/0:interface 0/1:efa-only" + efaOnlyUpTo(31, 1), [3]int{32, 1, 1}},
 		{"p4d, all with IP", lookup("p4d.24xlarge"), allEFA, "0/0:efa 1/0:efa 2/0:efa 3/0:efa", [3]int{4, 4, 15}},
-		{"b300", lookup("p6-b300.48xlarge"), v1beta1.Network{}, "0/0:interface" + efaOnlyOn(1, 16, 1), [3]int{16, 1, 4}},
+		{"b300", lookup("p6-b300.48xlarge"), v1beta1.Network{}, "0/0:interface" + efaOnlyUpTo(16, 1), [3]int{16, 1, 4}},
 		{"hpc6id", lookup("hpc6id.32xlarge"), v1beta1.Network{}, "0/0:efa 1/0:efa-only", [3]int{2, 1, 1}},
 		{"hpc6id, plain primary", lookup("hpc6id.32xlarge"), plainPrimary, "0/0:interface 1/0:efa-only", [3]int{1, 1, 1}},
 		{"one card", lookup("c5n.18xlarge"), v1beta1.Network{}, "0/0:efa", [3]int{1, 1, 15}},
-		{"gb200", gb200(false), v1beta1.Network{}, "0/0:interface" + efaOnlyOn(1, 15, 2), [3]int{8, 1, 2}},
-		{"gb200 as EC2 states it, all with IP", gb200(true), allEFA, "0/0:interface" + efaOnlyOn(1, 15, 2), [3]int{8, 1, 2}},
+		{"gb200", gb200(false), v1beta1.Network{}, "0/0:interface" + efaOnlyUpTo(15, 2), [3]int{8, 1, 2}},
+		{"gb200 as EC2 states it, all with IP", gb200(true), allEFA, "0/0:interface" + efaOnlyUpTo(15, 2), [3]int{8, 1, 2}},
 		{"what EC2 states wins", stated, v1beta1.Network{}, "0/0:interface 0/1:efa-only 2/0:efa 3/0:efa-only", [3]int{3, 2, 3}},
 		{"a list is sorted", lookup("p4d.24xlarge"), list(nic(2, 1, efa), nic(0, 0, plain)), "0/0:interface 2/1:efa", [3]int{1, 2, 15}},
 	} {

@@ -215,7 +215,7 @@ func (b *bidder) fulfil(c choice) bool {
 	for _, h := range c.reused {
 		b.seat(c.role, h)
 		b.enlist(g, h)
-		assign(&b.journal, &c.role.typeName, h.typeName)
+		assign(&b.journal, &c.typeName, h.typeName)
 	}
 	for _, l := range c.lots {
 		order := b.join(l.purchase)
@@ -223,7 +223,7 @@ func (b *bidder) fulfil(c choice) bool {
 		if q.nodes < l.nodes {
 			return false
 		}
-		assign(&b.journal, &c.role.typeName, l.offer.typeName())
+		assign(&b.journal, &c.typeName, l.offer.typeName())
 		for i := 0; i < l.nodes && waiting(c.wants) > 0; i++ {
 			h := b.buy(order, q.subnet, 1)[0]
 			if c.bare {

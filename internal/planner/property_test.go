@@ -160,7 +160,7 @@ func TestSmallPlansMatchBruteForce(t *testing.T) {
 		random := func() demand.Shape {
 			return shape(fmt.Sprintf("gpu=%d efa=%d cpu=%d", pick(r, 1, 1, 2, 3, 5), pick(r, 1, 1, 2, 8), 4+r.IntN(60)))
 		}
-		want := 0.0
+		var want float64
 		if seed%3 == 0 {
 			w.gang("job", 1+r.IntN(12), random())
 			want = cheapestGang(w)

@@ -10,7 +10,8 @@ const divesPerTrial = 12
 func (s *search) ration() {
 	counts := s.part.counts()
 	s.anyPlan = true
-	granted, plan := counts, []Pattern(nil)
+	var plan []Pattern
+	granted := counts
 	if s.attempt(counts) {
 		plan = s.best
 	} else {

@@ -49,10 +49,10 @@ instanceTypes:
 `
 }
 
-// onCards lists an interface at device 0 of every step-th card.
-func onCards(kind string, first, last, step int) []string {
+// onCards lists an interface at device 0 of every step-th card, from card 1.
+func onCards(kind string, last, step int) []string {
 	var layout []string
-	for card := first; card <= last; card += step {
+	for card := 1; card <= last; card += step {
 		layout = append(layout, fmt.Sprintf("%d/0 %s", card, kind))
 	}
 	return layout
@@ -74,17 +74,17 @@ func hasLayout(pods int, first string, rest ...string) func(machine) error {
 
 func TestInterfaces(t *testing.T) {
 	launchAll(t, start(t, unusualTypes()), map[string]launchCase{
-		"unset": {instanceType: h.P5, check: hasLayout(100, "0/0 efa", onCards("efa-only", 1, 31, 1)...)},
+		"unset": {instanceType: h.P5, check: hasLayout(100, "0/0 efa", onCards("efa-only", 31, 1)...)},
 		"plain-primary": {
 			class: `network: {primaryInterfaceType: Interface}`, instanceType: h.P5, limits: []string{"vpc.amazonaws.com/efa=32"},
-			check: hasLayout(51, "0/0 interface", append([]string{"0/1 efa-only"}, onCards("efa-only", 1, 31, 1)...)...),
+			check: hasLayout(51, "0/0 interface", append([]string{"0/1 efa-only"}, onCards("efa-only", 31, 1)...)...),
 		},
 		"all-with-addresses": {
 			class: `network: {primaryInterfaceType: EFA, secondaryInterfaceType: EFA}`, instanceType: "p4d.24xlarge",
-			check: hasLayout(737, "0/0 efa", onCards("efa", 1, 3, 1)...),
+			check: hasLayout(737, "0/0 efa", onCards("efa", 3, 1)...),
 		},
-		"b300":      {instanceType: "p6-b300.48xlarge", check: hasLayout(198, "0/0 interface", onCards("efa-only", 1, 16, 1)...)},
-		"gb200":     {instanceType: "p6e-gb200.36xlarge", check: hasLayout(198, "0/0 interface", onCards("efa-only", 1, 15, 2)...)},
+		"b300":      {instanceType: "p6-b300.48xlarge", check: hasLayout(198, "0/0 interface", onCards("efa-only", 16, 1)...)},
+		"gb200":     {instanceType: "p6e-gb200.36xlarge", check: hasLayout(198, "0/0 interface", onCards("efa-only", 15, 2)...)},
 		"one-slot":  {instanceType: "hpc6id.32xlarge", check: hasLayout(51, "0/0 efa", "1/0 efa-only")},
 		"as-stated": {instanceType: "p9.48xlarge", check: hasLayout(198, "0/0 efa", "2/0 efa")},
 		"listed": {
@@ -108,7 +108,7 @@ network:
 
 func TestInterfacesWhereEC2DoesNotSayWhatACardTakes(t *testing.T) {
 	launchAll(t, start(t, "interfaceTypes: false"+unusualTypes()), map[string]launchCase{
-		"b300":  {instanceType: "p6-b300.48xlarge", check: hasLayout(198, "0/0 interface", onCards("efa-only", 1, 16, 1)...)},
-		"gb200": {instanceType: "p6e-gb200.36xlarge", check: hasLayout(198, "0/0 interface", onCards("efa-only", 1, 15, 2)...)},
+		"b300":  {instanceType: "p6-b300.48xlarge", check: hasLayout(198, "0/0 interface", onCards("efa-only", 16, 1)...)},
+		"gb200": {instanceType: "p6e-gb200.36xlarge", check: hasLayout(198, "0/0 interface", onCards("efa-only", 15, 2)...)},
 	})
 }
