@@ -32,8 +32,9 @@ tools: ## Put etcd, Kubernetes and Helm in bin/, for the sandbox
 demo: build tools ## Watch a 4-node job get its nodes, in the sandbox
 	bin/weft-sandbox demo
 
+# The end-to-end packages mostly wait, so more of them run at once than a small machine has cores.
 test: build tools ## Run the unit and end-to-end tests
-	$(NO_AWS) go test -timeout 30m ./...
+	$(NO_AWS) go test -p 4 -timeout 30m ./...
 	go test -C hack/release ./...
 
 chaos: build tools ## Run SEEDS schedules of work and faults, JOBS at a time, and check the promises
