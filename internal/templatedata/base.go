@@ -86,6 +86,8 @@ func (d *draft) refuseWhatWeftDecides() {
 	d.conflictIf(len(data.SecurityGroups) > 0, "security groups by name", "give their IDs, or use securityGroupSelectorTerms")
 	d.conflictIf(data.CpuOptions != nil && (data.CpuOptions.CoreCount != nil || data.CpuOptions.ThreadsPerCore != nil),
 		"core or thread counts", "nodes would have fewer vCPUs than Weft plans for")
+	d.conflictIf(data.MetadataOptions != nil && data.MetadataOptions.InstanceMetadataTags == ec2types.LaunchTemplateInstanceMetadataTagsStateEnabled,
+		"tags in instance metadata", "EC2 would refuse Weft's tag keys, which have a slash")
 	if p := data.Placement; p != nil {
 		d.conflictIf(p.GroupName != nil || p.GroupId != nil, "a placement group", "use placementGroup")
 		d.conflictIf(p.AvailabilityZone != nil || p.AvailabilityZoneId != nil, "a zone", "use the pool's requirements")

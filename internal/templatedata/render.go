@@ -104,6 +104,8 @@ func (d *draft) setInstance(spec *v1beta1.EFANodeClassSpec, ipv6 bool) {
 	settleText(d, "metadataOptions.httpTokens", &options.HttpTokens, class.HTTPTokens, "required")
 	settleText(d, "metadataOptions.httpProtocolIPv6", &options.HttpProtocolIpv6, class.HTTPProtocolIPv6, overIPv6)
 	settle(d, "metadataOptions.httpPutResponseHopLimit", &options.HttpPutResponseHopLimit, class.HTTPPutResponseHopLimit, new(int32(1)))
+	// EC2 refuses tag keys with a slash while this is on, and an account's default can turn it on.
+	options.InstanceMetadataTags = ec2types.LaunchTemplateInstanceMetadataTagsStateDisabled
 }
 
 func (d *draft) setUserData(in *Input) error {
