@@ -72,7 +72,7 @@ func BenchmarkUnplaceablePods(b *testing.B) {
 		return h.Is("waiting pods", env.Metric("weft_pods_waiting", "reason=TooLarge"), pods)
 	})
 	waitUntilQuiet(env)
-	rest(b, env)
+	rest(b, env, shortRest)
 
 	var events corev1.EventList
 	env.Must(env.Client.List(env.Context(), &events, client.InNamespace(env.Namespace), client.MatchingFields{"source": "weft"}))

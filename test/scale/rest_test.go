@@ -12,14 +12,17 @@ import (
 	h "github.com/weft-efa/weft/test/harness"
 )
 
-// restPeriod spans each of the controller's once-a-minute chores twice.
-const restPeriod = 2 * time.Minute
+// Periods that span the controller's chores: those of every minute, and the full list of a thousand instances.
+const (
+	shortRest = 2 * time.Minute
+	longRest  = 5*time.Minute + 15*time.Second
+)
 
 // rest measures the controller while nothing happens.
-func rest(b *testing.B, env *h.Env) {
+func rest(b *testing.B, env *h.Env, period time.Duration) {
 	b.Helper()
 	before, resident := measure(env), 0.0
-	for time.Since(before.at) < restPeriod {
+	for time.Since(before.at) < period {
 		pause(env, 15*time.Second)
 		resident = max(resident, env.Metric("process_resident_memory_bytes"))
 	}
@@ -36,7 +39,11 @@ func rest(b *testing.B, env *h.Env) {
 // BenchmarkAtRest measures a full cluster. Each of Weft's nodes has three DaemonSet pods and seven EFA pods, and there
 // are ten unrelated pods elsewhere for each.
 func BenchmarkAtRest(b *testing.B) {
-	for _, size := range []int{100, 1000} {
+	for _, bench := range []struct {
+		nodes  int
+		period time.Duration
+	}{{100, shortRest}, {1000, longRest}} {
+		size := bench.nodes
 		b.Run(fmt.Sprintf("nodes=%d", size), func(b *testing.B) {
 			env := suite.New(b, h.Options{Scenario: throttled})
 			env.Create(h.Gang("train", int32(size), h.Needs("nvidia.com/gpu=8", "vpc.amazonaws.com/efa=8"), h.OnType(h.P5)))
@@ -57,7 +64,7 @@ func BenchmarkAtRest(b *testing.B) {
 			})
 			requireBound(env, 17*size)
 			waitUntilQuiet(env)
-			rest(b, env)
+			rest(b, env, bench.period)
 		})
 	}
 }

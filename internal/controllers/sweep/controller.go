@@ -26,6 +26,7 @@ import (
 // The sweeps. Each is queued on its own, so one that fails does not hold up the others.
 const (
 	sweepInstances = "instances"
+	sweepDown      = "down-instances"
 	sweepStatus    = "status-checks"
 	sweepGroups    = "placement-groups"
 	sweepTemplates = "launch-templates"
@@ -49,7 +50,7 @@ type Controller struct {
 
 // Register adds the controller to a manager.
 func (c *Controller) Register(mgr ctrl.Manager) error {
-	sweeps := []string{sweepInstances, sweepStatus, sweepGroups, sweepTemplates}
+	sweeps := []string{sweepInstances, sweepDown, sweepStatus, sweepGroups, sweepTemplates}
 	deletions := builder.WithPredicates(predicate.Funcs{
 		CreateFunc: func(event.CreateEvent) bool { return false },
 		UpdateFunc: func(event.UpdateEvent) bool { return false },
@@ -83,7 +84,9 @@ func groupsIf(due bool) string {
 func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	switch request.Name {
 	case sweepInstances:
-		return kube.Result(c.Every, c.instances(ctx))
+		return kube.Result(c.instances(ctx))
+	case sweepDown:
+		return kube.Result(c.Every, c.downInstances(ctx))
 	case sweepStatus:
 		return kube.Result(c.Every, c.statusChecks(ctx))
 	case sweepGroups:

@@ -20,22 +20,27 @@ import (
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
 )
 
-// instances collects orphans both ways. Claims are read before EC2, so that a claim's instance is older than the list.
-func (c *Controller) instances(ctx context.Context) error {
+// instancesPerPeriod is how many instances may be read in each period, on average. A running instance with 32
+// interfaces takes milliseconds to decode, so a large cluster is listed in full less often.
+const instancesPerPeriod = 250
+
+// instances collects orphans both ways, and returns when to do so again. Claims are read before EC2, so that a claim's
+// instance is older than the list.
+func (c *Controller) instances(ctx context.Context) (time.Duration, error) {
 	claims, err := c.claims(ctx)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	instances, err := c.Providers.Instances.List(ctx)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	byID := lo.KeyBy(instances, func(i instance.Instance) string { return i.ID })
 	claimed := kube.ByName(claims)
 	unclaimed := lo.Filter(instances, func(i instance.Instance, _ int) bool {
 		return claimed[i.ID] == nil && !i.Ending() && i.Tags[v1beta1.TagLaunch] != ""
 	})
-	return errors.Join(
+	return c.Every * time.Duration(1+len(claims)/instancesPerPeriod), errors.Join(
 		kube.Each(unclaimed, func(i instance.Instance) error { return c.collect(ctx, i) }),
 		kube.Each(claims, func(claim *v1beta1.EFANodeClaim) error {
 			current, listed := byID[claim.Spec.InstanceID]
@@ -63,18 +68,15 @@ func (c *Controller) collect(ctx context.Context, orphan instance.Instance) erro
 	return nil
 }
 
-// compare tells a claim what has become of its instance.
+// compare tells a claim that its instance never came, or has left its reservation.
 func (c *Controller) compare(ctx context.Context, claim *v1beta1.EFANodeClaim, current instance.Instance, listed bool) error {
 	host := state.Host{Claim: claim}
-	var removal disruption.Removal
 	switch {
 	case host.Is(v1beta1.ConditionDrained):
 		return nil
-	case listed && current.Down():
-		removal = disruption.InstanceGone(current.State)
 	case !listed && !host.Is(v1beta1.ConditionReady) && c.Clock.Since(claim.CreationTimestamp.Time) > instance.ReadLag:
 		// A node that is ready is better proof than a list that lacks it.
-		removal = disruption.InstanceGone("unknown")
+		return c.recordGone(ctx, claim, "unknown")
 	case listed && current.State == instance.StateRunning && current.ReservationID == "" &&
 		claim.Spec.ReservationType == v1beta1.ReservationDefault:
 		_, err := kube.Patch(ctx, c.Client, claim, func(claim *v1beta1.EFANodeClaim) { nodemodel.MakeOnDemand(&claim.Spec.Machine) })
@@ -82,6 +84,30 @@ func (c *Controller) compare(ctx context.Context, claim *v1beta1.EFANodeClaim, c
 	default:
 		return nil
 	}
+}
+
+// downInstances tells claims that their instances have stopped or ended.
+func (c *Controller) downInstances(ctx context.Context) error {
+	claims, err := c.claims(ctx)
+	if err != nil || len(claims) == 0 {
+		return err
+	}
+	down, err := c.Providers.Instances.ListDown(ctx)
+	if err != nil {
+		return err
+	}
+	claimed := kube.ByName(claims)
+	return kube.Each(down, func(i instance.Instance) error {
+		claim := claimed[i.ID]
+		if claim == nil || condition.Holds(claim.Status.Conditions, v1beta1.ConditionDrained) {
+			return nil
+		}
+		return c.recordGone(ctx, claim, i.State)
+	})
+}
+
+func (c *Controller) recordGone(ctx context.Context, claim *v1beta1.EFANodeClaim, instanceState string) error {
+	removal := disruption.InstanceGone(instanceState)
 	_, err := kube.PatchStatus(ctx, c.Client, claim, func(claim *v1beta1.EFANodeClaim) { removal.Record(&claim.Status, c.Clock.Now()) })
 	return err
 }
