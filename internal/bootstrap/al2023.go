@@ -1,6 +1,7 @@
 package bootstrap
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,6 +22,9 @@ func al2023(n *node, sources []source) ([]byte, error) {
 	var parts []part
 	for _, s := range sources {
 		found, err := splitParts(s.text)
+		for _, p := range found {
+			err = cmp.Or(err, n.checkAllocatable(p))
+		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", s.name, err)
 		}

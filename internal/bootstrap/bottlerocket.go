@@ -1,6 +1,7 @@
 package bootstrap
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -18,7 +19,7 @@ func bottlerocket(n *node, sources []source) ([]byte, error) {
 	for _, s := range sources {
 		settings, err := parseTOML(s.text)
 		if err == nil {
-			err = mergeTables(merged, settings, "")
+			err = cmp.Or(n.checkAllocatableSettings(subtable(settings, "settings", "kubernetes")), mergeTables(merged, settings, ""))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", s.name, err)
@@ -57,6 +58,19 @@ func parseTOML(text string) (table, error) {
 		return nil, errOwnTaints
 	}
 	return document, nil
+}
+
+// checkAllocatableSettings refuses settings that would outlast Weft's and change what the node offers.
+func (n *node) checkAllocatableSettings(kubernetes table) error {
+	switch reserved := n.unplannedReservation(slices.Collect(maps.Keys(subtable(kubernetes, "system-reserved")))); {
+	case reserved != "":
+		return unplanned("settings.kubernetes.system-reserved."+reserved, "systemReserved")
+	case len(subtable(kubernetes, "eviction-hard")) > 0 && len(n.kubelet.EvictionHard) == 0:
+		return unplanned("settings.kubernetes.eviction-hard", "evictionHard")
+	case kubernetes["reserved-cpus"] != nil:
+		return unplanned("settings.kubernetes.reserved-cpus", "systemReserved")
+	}
+	return nil
 }
 
 // subtable returns nil where there is no such table.

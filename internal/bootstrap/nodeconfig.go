@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/yaml"
@@ -44,6 +46,8 @@ type clusterConfig struct {
 
 type kubeletConfig struct {
 	MaxPods               int               `json:"maxPods"`
+	PodsPerCore           int               `json:"podsPerCore,omitempty"`
+	ReservedSystemCPUs    string            `json:"reservedSystemCPUs,omitempty"`
 	KubeReserved          map[string]string `json:"kubeReserved,omitempty"`
 	SystemReserved        map[string]string `json:"systemReserved,omitempty"`
 	EvictionHard          map[string]string `json:"evictionHard,omitempty"`
@@ -56,7 +60,7 @@ type kubeletConfig struct {
 var (
 	errOwnTaints = errors.New("it sets taints, which Weft must know of to plan: move them to the pool's taints or startupTaints")
 	// A flag beats Weft's configuration file, and would make the node differ from the plan.
-	modelledFlag = regexp.MustCompile(`--(max-pods|pods-per-core|kube-reserved|system-reserved|eviction-hard)(?:[=\s]|$)`)
+	modelledFlag = regexp.MustCompile(`--(max-pods|pods-per-core|kube-reserved|system-reserved|eviction-hard|reserved-cpus)(?:[=\s]|$)`)
 
 	documentSeparator = regexp.MustCompile(`(?m)^---[ \t]*(?:#.*)?\r?$`)
 )
@@ -103,4 +107,27 @@ func checkNodeConfig(document string) (bool, error) {
 		return false, fmt.Errorf("it sets the kubelet flag --%s, which Weft must know of to plan: use the class's kubelet field", match[1])
 	}
 	return true, nil
+}
+
+// checkAllocatable refuses a NodeConfig whose kubelet settings would outlast Weft's and change what the node offers.
+func (n *node) checkAllocatable(p part) error {
+	if p.header.Get(headerType) != typeNodeConfig {
+		return nil
+	}
+	var document nodeConfig
+	if err := yaml.Unmarshal([]byte(p.body), &document); err != nil {
+		return err
+	}
+	config := &document.Spec.Kubelet.Config
+	switch reserved := n.unplannedReservation(slices.Collect(maps.Keys(config.SystemReserved))); {
+	case reserved != "":
+		return unplanned("kubelet.config.systemReserved."+reserved, "systemReserved")
+	case len(config.EvictionHard) > 0 && len(n.kubelet.EvictionHard) == 0:
+		return unplanned("kubelet.config.evictionHard", "evictionHard")
+	case config.PodsPerCore != 0:
+		return unplanned("kubelet.config.podsPerCore", "podsPerCore")
+	case config.ReservedSystemCPUs != "":
+		return unplanned("kubelet.config.reservedSystemCPUs", "systemReserved")
+	}
+	return nil
 }

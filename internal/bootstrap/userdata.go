@@ -110,6 +110,20 @@ func newNode(in *Input) (*node, error) {
 	return n, err
 }
 
+// unplannedReservation returns one of the resources whose system reservation the planner would miss, or "".
+func (n *node) unplannedReservation(resources []string) string {
+	for _, name := range []string{"cpu", "memory", "ephemeral-storage"} {
+		if slices.Contains(resources, name) && n.kubelet.SystemReserved[name] == "" {
+			return name
+		}
+	}
+	return ""
+}
+
+func unplanned(setting, field string) error {
+	return fmt.Errorf("it sets %s, which Weft must know of to plan: use the class's kubelet.%s", setting, field)
+}
+
 func overlay(defaults, set map[string]string) map[string]string {
 	maps.Copy(defaults, set)
 	return defaults

@@ -157,6 +157,19 @@ func TestBottlerocketMergeOrder(t *testing.T) {
 	}
 }
 
+func TestTheClassOverridesReservationsInUserData(t *testing.T) {
+	for family, text := range map[v1beta1.AMIFamily]string{
+		v1beta1.AMIFamilyAL2023:       nodeConfigHead + "spec: {kubelet: {config: {systemReserved: {memory: 9Gi, pid: '10'}, evictionHard: {nodefs.available: 50%}}}}",
+		v1beta1.AMIFamilyBottlerocket: "[settings.kubernetes]\nsystem-reserved = {memory = '9Gi', pid = '10'}\neviction-hard = {'nodefs.available' = '50%'}",
+	} {
+		in := input(t, family, "p5.48xlarge", `kubelet: {systemReserved: {memory: 1Gi}, evictionHard: {memory.available: 1%}}`)
+		in.Base = text
+		if got := boot(t, in, render(t, in)); got.SystemReserved["memory"] != "1Gi" || got.EvictionHard["nodefs.available"] != "10%" {
+			t.Errorf("%s: got %+v, want the class's figures", family, got)
+		}
+	}
+}
+
 func TestPoolLabelsGiveWayToTheSizeLimit(t *testing.T) {
 	in := input(t, v1beta1.AMIFamilyAL2023, "p5.48xlarge", `{}`)
 	in.Class.Spec.UserData = "#!/bin/sh\n" + strings.Repeat("echo padding\n", 1000)
@@ -190,6 +203,11 @@ func TestBadUserDataSaysWhere(t *testing.T) {
 		{al, "", nodeConfigHead + "spec: {kubelet: {flags: --v=2}}", "spec.kubelet.flags cannot be a YAML string"},
 		{al, "", nodeConfigHead + "spec: {kubelet: {flags: ['--register-with-taints=a:NoSchedule']}}", "the pool's taints"},
 		{al, "", nodeConfigHead + "spec: {kubelet: {flags: ['--max-pods 9']}}", "--max-pods"},
+		{al, "", nodeConfigHead + "spec: {kubelet: {flags: ['--reserved-cpus=0-3']}}", "--reserved-cpus"},
+		{al, "", nodeConfigHead + "spec: {kubelet: {config: {systemReserved: {memory: 1Gi}}}}", "userData: it sets kubelet.config.systemReserved.memory"},
+		{al, nodeConfigHead + "spec: {kubelet: {config: {evictionHard: {memory.available: 5%}}}}", "", "launchTemplate: it sets kubelet.config.evictionHard"},
+		{al, "", nodeConfigHead + "spec: {kubelet: {config: {podsPerCore: 1}}}", "use the class's kubelet.podsPerCore"},
+		{al, "", nodeConfigHead + "spec: {kubelet: {config: {reservedSystemCPUs: 0-3}}}", "kubelet.config.reservedSystemCPUs"},
 		{al, "", "#cloud-config\na: [\n", "yaml: line 2"},
 		{al, "", mimeHead + "--B\nContent-Type: text/plain\n\n\n--B\nContent-Type: application/node.eks.aws\n\na: b: c\n--B--", "MIME part 2: yaml"},
 		{al, "", mimeHead + "--B\nContent-Type: text/plain\n\nhello\n", "MIME part 1: it is cut short"},
@@ -200,6 +218,9 @@ func TestBadUserDataSaysWhere(t *testing.T) {
 		{br, "", "[kubernetes]\nmax-pods = 1", `"kubernetes" is outside the settings table`},
 		{br, "", "[settings]\nkubernetes = 1", "settings.kubernetes is given both as a table and as a value"},
 		{br, "", "[settings.kubernetes.node-taints]\na = ['b:NoSchedule']", "the pool's taints"},
+		{br, "", "[settings.kubernetes.system-reserved]\ncpu = '1'", "system-reserved.cpu, which Weft must know of"},
+		{br, "", "[settings.kubernetes.eviction-hard]\n'memory.available' = '5%'", "use the class's kubelet.evictionHard"},
+		{br, "", "[settings.kubernetes]\nreserved-cpus = '0-3'", "reserved-cpus"},
 		{v1beta1.AMIFamilyCustom, "a", "b", "cannot be merged"},
 		{"Ubuntu", "", "", `amiFamily is "Ubuntu"`},
 	} {
