@@ -35,8 +35,8 @@ type Watch struct {
 	log      logr.Logger
 
 	// store is nil while the resource cannot be read.
-	store   atomic.Pointer[cache.Store]
-	settled atomic.Bool
+	store             atomic.Pointer[cache.Store]
+	settled, answered atomic.Bool
 }
 
 // New returns a watch that runs with the manager, leader or not. It calls onChange whenever its answers may have changed.
@@ -51,6 +51,10 @@ func New(mgr manager.Manager, resource schema.GroupVersionResource, onChange fun
 
 // Settled reports whether the first attempt to read the resource has ended. Until then an empty list means nothing.
 func (w *Watch) Settled() bool { return w.settled.Load() }
+
+// Answered reports whether the API server has given a list, or said that the resource is missing or forbidden. A watch
+// can settle without that, and an object that it lacks may then exist.
+func (w *Watch) Answered() bool { return w.answered.Load() }
 
 // List returns the objects, which must not be changed. There are none while the resource cannot be read.
 func (w *Watch) List() []*unstructured.Unstructured {
@@ -76,16 +80,24 @@ func (w *Watch) Start(ctx context.Context) error {
 	var last metav1.StatusReason
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		err := w.run(ctx)
-		if w.store.Swap(nil) != nil || !w.Settled() {
-			last = ""
-			w.settle()
+		if ctx.Err() != nil {
+			return
 		}
-		if reason := apierrors.ReasonForError(err); reason != last && ctx.Err() == nil {
+		if w.store.Swap(nil) != nil || !w.Answered() {
+			last = ""
+			w.answer()
+		}
+		if reason := apierrors.ReasonForError(err); reason != last {
 			last = reason
 			w.log.Info("going on without a resource, until it is installed and readable", "cause", err.Error())
 		}
 	}, retryEvery)
 	return nil
+}
+
+func (w *Watch) answer() {
+	w.answered.Store(true)
+	w.settle()
 }
 
 func (w *Watch) settle() {
@@ -116,7 +128,7 @@ func (w *Watch) run(ctx context.Context) error {
 	go informer.RunWithContext(ctx)
 	if cache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {
 		w.store.Store(new(informer.GetStore()))
-		w.settle()
+		w.answer()
 	}
 	<-ctx.Done()
 	return context.Cause(ctx)

@@ -74,6 +74,9 @@ func TestAResourceThatCannotBeReadIsEmptyUntilItCan(t *testing.T) {
 	}
 
 	await("both had settled", func() bool { return missing.Settled() && forbidden.Settled() })
+	if !missing.Answered() || !forbidden.Answered() {
+		t.Error("a refusal does not count as an answer")
+	}
 	if n := len(missing.List()) + len(forbidden.List()); n != 0 {
 		t.Fatalf("%d objects were listed", n)
 	}

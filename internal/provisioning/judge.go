@@ -81,6 +81,8 @@ func (j *judge) await() {
 		j.fail(planner.CodeInvalid, j.invalid)
 	case j.overdue(j.clock):
 		j.fail("TimedOut", fmt.Sprintf("not provisioned by %s (%s): %s", stamp(j.deadline), paramValidUntil, cmp.Or(last.Message, "no node was ready")))
+	case j.unread:
+		j.set(Provisioned, condition.False("Waiting", j.missing))
 	case hopeless.Code != "" && j.clock.Due(j.Created.Add(settlingTime)):
 		j.fail(hopeless.Code, hopeless.Message)
 	case hopeless.Code != "":

@@ -67,6 +67,8 @@ func TestConditions(t *testing.T) {
 	lost, degraded := soldOut, soldOut
 	lost.HasPods, degraded.HasPods, degraded.Nodes = true, true, whole.Nodes[:1]
 	provisioned := step{10, whole, "Provisioned booked"}
+	unread := newBook("workers", nil)
+	unread.Templates, unread.TemplatesUnread = nil, true
 	const used = "Provisioned BookingExpired"
 	for name, test := range map[string]struct {
 		book  provisioning.Book
@@ -87,9 +89,10 @@ func TestConditions(t *testing.T) {
 		"no template": {newBook("typo", nil), []step{
 			{1, provisioning.Progress{}, "!Provisioned:PodTemplateNotFound"}, {15, provisioning.Progress{}, "!Provisioned:PodTemplateNotFound Failed"},
 		}, "PodTemplate typo"},
-		"no EFA":                 {newBook("workers", nil), []step{{15, provisioning.Progress{}, "!Provisioned:NoEFA Failed"}}, "vpc.amazonaws.com/efa"},
-		"lost before its pods":   {newBook("workers", nil), []step{provisioned, {20, soldOut, "!Provisioned:CapacityLost Failed"}}, "cannot be replaced"},
-		"a running gang is kept": {newBook("workers", nil), []step{provisioned, {700, degraded, used}, {1e6, degraded, used}}, "keep their nodes"},
+		"templates not yet listed": {unread, []step{{1e6, provisioning.Progress{}, "!Provisioned:Waiting"}}, "list PodTemplates"},
+		"no EFA":                   {newBook("workers", nil), []step{{15, provisioning.Progress{}, "!Provisioned:NoEFA Failed"}}, "vpc.amazonaws.com/efa"},
+		"lost before its pods":     {newBook("workers", nil), []step{provisioned, {20, soldOut, "!Provisioned:CapacityLost Failed"}}, "cannot be replaced"},
+		"a running gang is kept":   {newBook("workers", nil), []step{provisioned, {700, degraded, used}, {1e6, degraded, used}}, "keep their nodes"},
 		"revoked after a second chance": {newBook("workers", nil), []step{
 			provisioned, {700, lost, used + " !CapacityRevoked:Replacing"}, {800, whole, used},
 			{900, soldOut, used + " !CapacityRevoked:Replacing"}, {1499, lost, used + " !CapacityRevoked:Replacing"}, {1500, lost, used + " CapacityRevoked"},

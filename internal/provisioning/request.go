@@ -81,6 +81,8 @@ type Status struct {
 type Book struct {
 	Requests  []*Request
 	Templates map[types.NamespacedName]*corev1.PodTemplate
+	// TemplatesUnread is true until the templates have been listed. One that is absent may then exist.
+	TemplatesUnread bool
 }
 
 // TemplateKey names the template of one of the request's sets.
@@ -105,6 +107,8 @@ type reading struct {
 	deadline time.Time
 	// invalid says what is wrong with the spec, and missing which template cannot be found.
 	invalid, missing string
+	// unread is true if the missing template may exist.
+	unread bool
 }
 
 func (b Book) read(r *Request, clock *alarm.Alarm) reading {
@@ -121,6 +125,8 @@ func (b Book) read(r *Request, clock *alarm.Alarm) reading {
 		total += set.Count
 		if template := b.Templates[r.TemplateKey(set)]; template != nil {
 			in.Sets = append(in.Sets, demand.RequestedPods{Pod: workload.PodOf(template), Count: set.Count})
+		} else if b.TemplatesUnread {
+			in.missing, in.unread = "Weft has not yet been able to list PodTemplates", true
 		} else {
 			in.missing = fmt.Sprintf("PodTemplate %s does not exist, or Weft may not list PodTemplates", set.Template.Name)
 		}

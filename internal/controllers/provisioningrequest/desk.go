@@ -45,7 +45,11 @@ func (d *Desk) Book() (provisioning.Book, bool) {
 	if !d.requests.Settled() || !d.templates.Settled() {
 		return provisioning.Book{}, false
 	}
-	return decode(d.requests.List(), d.templates.List()), true
+	// This is asked first, since the answer may come just after an empty list is taken.
+	unread := !d.templates.Answered()
+	book := decode(d.requests.List(), d.templates.List())
+	book.TemplatesUnread = unread
+	return book, true
 }
 
 // Answer writes what a round means for each request.
