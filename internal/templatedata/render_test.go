@@ -169,7 +169,7 @@ MetadataOptions: {HttpPutResponseHopLimit: 2, State: applied}
 SecurityGroupIds: [sg-8]
 NetworkInterfaces: [{DeviceIndex: 0, Groups: [sg-9], Description: mine}]
 TagSpecifications: [{ResourceType: instance, Tags: [{Key: owner, Value: ops}]}]
-BlockDeviceMappings: [{DeviceName: /dev/xvda, Ebs: {VolumeSize: 80, KmsKeyId: key}}]
+BlockDeviceMappings: [{DeviceName: /dev/xvda, Ebs: {VolumeSize: 80, KmsKeyId: key}}, {DeviceName: /dev/xvdf, NoDevice: ""}]
 UserData: `+base64.StdEncoding.EncodeToString(packed.Bytes()))
 	before := canonical.JSON(in.Base)
 	rest := expect(t, in, `
@@ -179,7 +179,9 @@ Placement: {Tenancy: dedicated}
 MetadataOptions: {HttpEndpoint: enabled, HttpTokens: required, HttpPutResponseHopLimit: 2, HttpProtocolIpv6: disabled, InstanceMetadataTags: disabled}
 SecurityGroupIds: null
 TagSpecifications: [{ResourceType: instance, Tags: [{Key: owner, Value: ops}]}]
-BlockDeviceMappings: [{DeviceName: /dev/xvda, Ebs: {VolumeSize: 80, KmsKeyId: key, Iops: 4000, VolumeType: gp3, Encrypted: true, DeleteOnTermination: true}}]
+BlockDeviceMappings:
+- {DeviceName: /dev/xvda, Ebs: {VolumeSize: 80, KmsKeyId: key, Iops: 4000, VolumeType: gp3, Encrypted: true, DeleteOnTermination: true}}
+- {DeviceName: /dev/xvdf, NoDevice: ""}
 NetworkInterfaces:
 - {NetworkCardIndex: 0, DeviceIndex: 0, InterfaceType: efa, Groups: [sg-1, sg-2, sg-8, sg-9], DeleteOnTermination: true,
    AssociatePublicIpAddress: false, Description: mine}
@@ -202,6 +204,7 @@ func TestValidate(t *testing.T) {
 		{`{}`, `CapacityReservationSpecification: {CapacityReservationTarget: {CapacityReservationId: cr-1}}`, "a capacity reservation"},
 		{`{}`, `DisableApiTermination: true`, "termination protection"},
 		{`{}`, `MetadataOptions: {InstanceMetadataTags: enabled}`, "tags in instance metadata"},
+		{`{}`, `BlockDeviceMappings: [{DeviceName: /dev/xvda, NoDevice: ""}]`, "NoDevice on /dev/xvda"},
 		{`{}`, `SecurityGroups: [default]`, "security groups by name"},
 		{`{}`, `CpuOptions: {ThreadsPerCore: 1}`, "thread counts"},
 		{`{}`, `NetworkInterfaces: [{SubnetId: subnet-1}]`, "a subnet"},

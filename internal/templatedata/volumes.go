@@ -52,6 +52,7 @@ func (d *draft) volume(device string) *ec2types.LaunchTemplateEbsBlockDeviceRequ
 	for i, base := range d.data.BlockDeviceMappings {
 		if aws.ToString(base.DeviceName) == device {
 			d.conflictIf(base.VirtualName != nil, "an instance store on "+device, "the node needs an EBS volume there")
+			d.conflictIf(base.NoDevice != nil, "NoDevice on "+device, "the node needs an EBS volume there")
 			d.data.BlockDeviceMappings[i].Ebs = cmp.Or(base.Ebs, mapping.Ebs)
 			return d.data.BlockDeviceMappings[i].Ebs
 		}

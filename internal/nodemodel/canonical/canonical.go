@@ -12,8 +12,11 @@ import (
 	"slices"
 )
 
-// JSON encodes a value with sorted keys, and without fields that are null or an empty string, list or object.
-// The value must be plain data: one that JSON cannot hold is a mistake in the program, and panics.
+// setWhenEmpty is the field of a block device mapping that EC2 takes as an empty string, to leave out an image's volume.
+const setWhenEmpty = "NoDevice"
+
+// JSON encodes a value with sorted keys, and without fields that are null or an empty string, list or object,
+// NoDevice aside. The value must be plain data: one that JSON cannot hold is a mistake in the program, and panics.
 func JSON(value any) []byte {
 	decoder := json.NewDecoder(bytes.NewReader(encode(value)))
 	decoder.UseNumber()
@@ -52,7 +55,7 @@ func encode(value any) []byte {
 func prune(node any) bool {
 	switch node := node.(type) {
 	case map[string]any:
-		maps.DeleteFunc(node, func(_ string, field any) bool { return prune(field) })
+		maps.DeleteFunc(node, func(key string, field any) bool { return prune(field) && (key != setWhenEmpty || field != "") })
 		return len(node) == 0
 	case []any:
 		for _, item := range node {
