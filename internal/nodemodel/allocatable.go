@@ -51,7 +51,7 @@ type sizer struct {
 func newSizer(in *Input) (*sizer, error) {
 	spec := &in.Class.Spec
 	kubelet, err := parseKubelet(&spec.Kubelet)
-	if err != nil {
+	if err = cmp.Or(err, checkFamilyThresholds(spec)); err != nil {
 		return nil, err
 	}
 	s := &sizer{

@@ -70,6 +70,7 @@ func TestAllocatable(t *testing.T) {
 		{"reservations", p5, `kubelet: {kubeReserved: {cpu: "1", memory: 1Gi, ephemeral-storage: 5Gi, pid: "100"},
 			systemReserved: {cpu: 500m, memory: 2Gi, ephemeral-storage: 5Gi}}`, `{cpu: 190500m, memory: 1946882Mi, ephemeral-storage: 170Gi}`},
 		{"eviction", p5, `kubelet: {evictionHard: {memory.available: 50%, nodefs.available: 9Gi}}`, `{memory: 952552Mi, ephemeral-storage: 190Gi}`},
+		{"no eviction", p5, `kubelet: {evictionHard: {nodefs.available: 100%}}`, `{ephemeral-storage: 199Gi}`},
 		{"volume", p5, `blockDeviceMappings: [{deviceName: /dev/xvda, ebs: {volumeSize: 100Gi}}]`, `{ephemeral-storage: 89Gi}`},
 		{"another volume", p5, `blockDeviceMappings: [{deviceName: /dev/xvdc, ebs: {volumeSize: 1Ti}}]`, `{ephemeral-storage: 179Gi}`},
 		{"rootVolume", p5, `blockDeviceMappings: [{deviceName: /dev/xvdc, rootVolume: true, ebs: {volumeSize: 50Gi}}]`, `{ephemeral-storage: 44Gi}`},
@@ -124,8 +125,9 @@ func TestObservedAllocatable(t *testing.T) {
 
 func TestRejections(t *testing.T) {
 	for spec, want := range map[string]string{
-		`{associatePublicIPAddress: true, network: {secondaryInterfaceType: EFA}}`: "associatePublicIPAddress needs a single interface",
-		`network: {interfaces: [{type: EFA}, {networkCardIndex: 40, type: EFA}]}`:  "network.interfaces uses card 40",
+		`{associatePublicIPAddress: true, network: {secondaryInterfaceType: EFA}}`:     "associatePublicIPAddress needs a single interface",
+		`network: {interfaces: [{type: EFA}, {networkCardIndex: 40, type: EFA}]}`:      "network.interfaces uses card 40",
+		`{amiFamily: Bottlerocket, kubelet: {evictionHard: {nodefs.available: 100%}}}`: "which Bottlerocket does not take",
 		`hugePages: 2Ti`:                                    "hugePages and the reservations in kubelet leave no memory",
 		`hugePages: -2Mi`:                                   "hugePages is -2Mi",
 		`kubelet: {systemReserved: {cpu: "192"}}`:           "leave no cpu",

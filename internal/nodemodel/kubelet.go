@@ -102,6 +102,20 @@ func (f *kubeletFigures) parseEviction(values map[string]string) error {
 	return nil
 }
 
+// checkFamilyThresholds refuses 100% on Bottlerocket, which rejects all of its user data for that and never joins.
+func checkFamilyThresholds(spec *v1beta1.EFANodeClassSpec) error {
+	if spec.Family() != v1beta1.AMIFamilyBottlerocket {
+		return nil
+	}
+	for _, signal := range slices.Sorted(maps.Keys(spec.Kubelet.EvictionHard)) {
+		text := spec.Kubelet.EvictionHard[signal]
+		if limit, _ := parseThreshold(text); text == "100%" || limit.percent == 100 {
+			return fmt.Errorf("kubelet.evictionHard sets %s to %s, which Bottlerocket does not take: 0%% also turns a threshold off", signal, text)
+		}
+	}
+	return nil
+}
+
 func parseThreshold(text string) (threshold, bool) {
 	if text == "100%" {
 		return threshold{}, true // The kubelet reads this as no threshold.
