@@ -57,7 +57,7 @@ func (j Judgement) Changes() bool {
 	return j.Removal != nil || differs(v1beta1.ConditionIdle, j.Idle) || differs(v1beta1.ConditionDrifted, j.Drifted)
 }
 
-// Outcome is what a round makes of all nodes that are not leaving already.
+// Outcome is what a round makes of all nodes. One that is leaving is judged only if its drain gets a deadline.
 type Outcome struct {
 	Judgements []Judgement
 	// RepairsStopped says, by pool, why its unhealthy nodes are not being replaced.
@@ -86,7 +86,7 @@ func (p Policy) Decide(view *snapshot.View, plan *planner.Plan, budgets *Budgets
 		placed: map[string]bool{}, fixed: map[string]bool{}, gaveUp: map[string]bool{},
 		surrendered:    map[string]planner.Surrender{},
 		drift:          newDriftChecker(view, clock),
-		repairsStopped: repairsStopped(view.Cluster.Hosts),
+		repairsStopped: p.repairsStopped(view.Cluster.Hosts, clock),
 		moving:         slices.ContainsFunc(view.Cluster.Hosts, func(h *state.Host) bool { return h.Is(v1beta1.ConditionConsolidating) }),
 	}
 	for _, placement := range plan.Placements {
@@ -105,8 +105,14 @@ func (p Policy) Decide(view *snapshot.View, plan *planner.Plan, budgets *Budgets
 	}
 	outcome := Outcome{RepairsStopped: j.repairsStopped}
 	for i := range view.Nodes {
-		if host := view.Hosts[view.Nodes[i].ID]; host != nil && !host.Leaving() {
+		switch host := view.Hosts[view.Nodes[i].ID]; {
+		case host == nil:
+		case !host.Leaving():
 			outcome.Judgements = append(outcome.Judgements, j.judge(&view.Nodes[i], host))
+		default:
+			if judgement, hastened := j.hasten(host); hastened {
+				outcome.Judgements = append(outcome.Judgements, judgement)
+			}
 		}
 	}
 	return outcome

@@ -178,6 +178,12 @@ func TestForcedRemovals(t *testing.T) {
 			ID: id, InstanceType: small, ReservationType: v1beta1.ReservationCapacityBlock, EndTime: new(metav1.NewTime(c.Now.Add(lead))),
 		})
 	}
+	recoveredAgo := func(age time.Duration) func(*cluster) {
+		return func(c *cluster) {
+			sickFor(c, time.Hour)
+			c.Set(sickFor(c, time.Hour), v1beta1.ConditionReady, condition.True("Ready", ""), age)
+		}
+	}
 	check(t, []decision{
 		{"repair, whatever the budget", func(c *cluster) {
 			c.Pool.Spec.Disruption.Budgets = []v1beta1.Budget{{Nodes: "0"}}
@@ -192,6 +198,15 @@ func TestForcedRemovals(t *testing.T) {
 				c.Node(small, 1)
 			}
 		}, "- - - - -"},
+		{"not the last to recover from an outage", recoveredAgo(time.Minute), "- -"},
+		{"unless it stays behind", recoveredAgo(2 * time.Minute), "Unhealthy -"},
+		{"a drain under way learns of a block's end", func(c *cluster) {
+			blockEndsIn(c, "cr-1", 40*time.Minute)
+			blockEndsIn(c, "cr-2", 41*time.Minute)
+			for _, host := range c.Hosts {
+				c.Set(host, v1beta1.ConditionDisrupted, condition.True(disruption.ReasonDeleted, ""), time.Hour)
+			}
+		}, "ReservationEnding Deleted"},
 		{"maintenance", func(c *cluster) { maintenanceIn(c, time.Hour); maintenanceIn(c, 61*time.Minute) }, "Maintenance (MaintenanceScheduled)"},
 		{"a block's end", func(c *cluster) { blockEndsIn(c, "cr-1", 40*time.Minute); blockEndsIn(c, "cr-2", 41*time.Minute) }, "ReservationEnding -"},
 	})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/weft-efa/weft/internal/alarm"
 	"github.com/weft-efa/weft/internal/condition"
 	"github.com/weft-efa/weft/internal/nodemodel"
 	"github.com/weft-efa/weft/internal/state"
@@ -19,8 +20,21 @@ const (
 
 // forced decides on a node that must go whether or not it runs work.
 func (j *judge) forced(host *state.Host) *Removal {
-	status := &host.Claim.Status
-	if at := status.MaintenanceAt; at != nil && j.clock.Due(at.Add(-j.MaintenanceLead)) {
+	if removal := j.takenAway(host); removal != nil {
+		return removal
+	}
+	if conditions := host.Claim.Status.Conditions; unhealthy(host) && j.repairsStopped[host.Claim.Spec.Pool] == "" {
+		// The condition's time does not move when one fault gives way to another.
+		if j.clock.Due(condition.Since(conditions, v1beta1.ConditionReady).Add(j.RepairAfter)) {
+			return &Removal{Reason: ReasonUnhealthy, Message: condition.Get(conditions, v1beta1.ConditionReady).Message}
+		}
+	}
+	return nil
+}
+
+// takenAway decides on a node that AWS is about to take.
+func (j *judge) takenAway(host *state.Host) *Removal {
+	if at := host.Claim.Status.MaintenanceAt; at != nil && j.clock.Due(at.Add(-j.MaintenanceLead)) {
 		return &Removal{Reason: ReasonMaintenance, Message: MaintenanceMessage(at.Time), Deadline: at.Time}
 	}
 	if reservation := j.reservation(host); reservation != nil {
@@ -28,13 +42,20 @@ func (j *judge) forced(host *state.Host) *Removal {
 			return new(BlockEnding(reservation.ID, reservation.EndTime.Time, at.Add(blockDrainTime)))
 		}
 	}
-	if unhealthy(host) && j.repairsStopped[host.Claim.Spec.Pool] == "" {
-		// The condition's time does not move when one fault gives way to another.
-		if j.clock.Due(condition.Since(status.Conditions, v1beta1.ConditionReady).Add(j.RepairAfter)) {
-			return &Removal{Reason: ReasonUnhealthy, Message: condition.Get(status.Conditions, v1beta1.ConditionReady).Message}
-		}
-	}
 	return nil
+}
+
+// hasten gives AWS's deadline to a drain that is under way, which a pod's guards could otherwise hold up past it.
+func (j *judge) hasten(host *state.Host) (Judgement, bool) {
+	status := &host.Claim.Status
+	if status.DrainDeadline != nil || host.Is(v1beta1.ConditionDrained) {
+		return Judgement{}, false
+	}
+	removal := j.takenAway(host)
+	return Judgement{
+		Host: host, Removal: removal,
+		Idle: condition.Get(status.Conditions, v1beta1.ConditionIdle), Drifted: condition.Get(status.Conditions, v1beta1.ConditionDrifted),
+	}, removal != nil
 }
 
 // MaintenanceMessage says when maintenance starts.
@@ -60,21 +81,32 @@ func unhealthy(host *state.Host) bool {
 	return host.Is(v1beta1.ConditionInitialized) && !host.Is(v1beta1.ConditionReady) && !host.KeptOut()
 }
 
+// convalescent reports whether a node was unhealthy within the last RepairAfter.
+func (p Policy) convalescent(host *state.Host, clock *alarm.Alarm) bool {
+	conditions := host.Claim.Status.Conditions
+	recovered := condition.Since(conditions, v1beta1.ConditionReady)
+	return host.Is(v1beta1.ConditionReady) && recovered.After(condition.Since(conditions, v1beta1.ConditionInitialized)) &&
+		!clock.Due(recovered.Add(p.RepairAfter))
+}
+
 // repairsStopped finds the pools in which so many nodes are unhealthy that replacing them would only widen an outage.
-func repairsStopped(hosts []*state.Host) map[string]string {
-	total, sick := map[string]int{}, map[string]int{}
+// Nodes that have only just recovered count too, or the last to come back from an outage would be replaced.
+func (p Policy) repairsStopped(hosts []*state.Host, clock *alarm.Alarm) map[string]string {
+	total, sick, recovering := map[string]int{}, map[string]int{}, map[string]int{}
 	for _, host := range hosts {
 		if pool := host.Claim.Spec.Pool; !host.Leaving() {
 			total[pool]++
 			if unhealthy(host) {
 				sick[pool]++
+			} else if p.convalescent(host, clock) {
+				recovering[pool]++
 			}
 		}
 	}
 	stopped := map[string]string{}
 	for pool, n := range sick {
-		if n > percentOf(total[pool], mostUnhealthyPercent) {
-			stopped[pool] = fmt.Sprintf("%d of %d nodes are unhealthy, which is more than %d%%, so none is being replaced; "+
+		if n += recovering[pool]; n > percentOf(total[pool], mostUnhealthyPercent) {
+			stopped[pool] = fmt.Sprintf("%d of %d nodes are unhealthy or have only just recovered, which is more than %d%%, so none is being replaced; "+
 				"look for a common cause, or delete their EFANodeClaims", n, total[pool], mostUnhealthyPercent)
 		}
 	}
