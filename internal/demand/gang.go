@@ -124,10 +124,15 @@ func (d *draft) addPod(pod *corev1.Pod, leaving bool) {
 	}
 }
 
+// queued reports whether all the gang's pods are gated. A queue may hold them for days, so they keep no node.
+func (d *draft) queued() bool {
+	return d.gated && !slices.ContainsFunc(d.live, func(pod *corev1.Pod) bool { return !gated(pod) })
+}
+
 // settle completes the gang, apart from its sets. It reports whether the gang has a live pod or a booking, and a member that is Weft's.
 func (d *draft) settle(ours func(*corev1.Pod) bool) bool {
 	served := slices.ContainsFunc(d.live, ours) || slices.ContainsFunc(d.members, func(m member) bool { return ours(m.pod) })
-	if (len(d.live) == 0 || !served) && !d.booked(ours) {
+	if (len(d.live) == 0 || d.queued() || !served) && !d.booked(ours) {
 		return false
 	}
 	if d.Owner == nil {

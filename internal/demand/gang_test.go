@@ -47,6 +47,7 @@ func TestOwnerGivesTheSize(t *testing.T) {
 		"running":                 {[]string{indexedJob(1, "")}, pods(pod("a", ofJob, on("n"))), "ml/j [] bound=1"},
 		"no live pod":             {four, pods(pod("a", ofJob, succeeded)), ""},
 		"a gated member":          {four, pods(pod("a", ofJob), pod("b", ofJob, gated)), "ml/j [] 1+3"},
+		"all members gated":       {four, pods(pod("a", ofJob, gated), pod("b", ofJob, gated)), ""},
 		"ended pods come back":    {four, pods(pod("a", ofJob), pod("b", ofJob, failed), pod("c", ofJob, terminating)), "ml/j [triggered] 1+3"},
 		"a pod succeeded":         {four, pods(pod("a", ofJob), pod("b", ofJob, succeeded)), "ml/j [triggered] 1+2"},
 		"succeeded pods are gone": {[]string{indexedJob(4, "status: {succeeded: 3}")}, pods(pod("a", ofJob)), "ml/j [triggered] 1+0"},

@@ -107,10 +107,6 @@ func HostPorts(pod *corev1.Pod) []HostPort {
 	return slices.Compact(ports)
 }
 
-// Trim drops, in place, the parts of a pod that bear on neither its placement nor its eviction.
-// A trimmed pod may be patched, but never updated.
-func Trim(pod *corev1.Pod) { workload.Trim(pod) }
-
 func anyContainer(pod *corev1.Pod, test func(*corev1.Container) bool) bool {
 	for _, containers := range [...][]corev1.Container{pod.Spec.Containers, pod.Spec.InitContainers} {
 		for i := range containers {

@@ -12,6 +12,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 
 	"github.com/weft-efa/weft/internal/demand"
+	"github.com/weft-efa/weft/internal/demand/workload"
 	"github.com/weft-efa/weft/internal/nodemodel"
 )
 
@@ -241,7 +242,7 @@ func TestTrimKeepsWhatIsRead(t *testing.T) {
   volumes: [{name: data, persistentVolumeClaim: {claimName: data-s-1}}, {name: shm, emptyDir: {}}]}`))
 	in := demand.Input{Pods: pods(p), Volumes: testVolumes(t)}
 	want := demand.Build(in)
-	demand.Trim(p)
+	workload.Trim(p)
 	if diff := cmp.Diff(want, demand.Build(in)); diff != "" {
 		t.Error(diff)
 	}

@@ -5,6 +5,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/weft-efa/weft/internal/demand"
+	"github.com/weft-efa/weft/internal/demand/workload"
 )
 
 // trimmed makes an informer transform of a function that drops what Weft does not read.
@@ -17,9 +18,9 @@ func trimmed[T client.Object](trim func(T)) func(any) (any, error) {
 	}
 }
 
-// trimPod goes further than demand.Trim for pods that have a node, which are most of the controller's memory.
+// trimPod goes further than workload.Trim for pods that have a node, which are most of the controller's memory.
 func trimPod(pod *corev1.Pod) {
-	demand.Trim(pod)
+	workload.Trim(pod)
 	if pod.Spec.NodeName == "" {
 		return
 	}

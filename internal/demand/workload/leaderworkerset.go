@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 )
 
@@ -96,7 +97,7 @@ func (w *Workload) groupRoles(part string, sample *corev1.Pod) []Role {
 	}
 	for i := range roles {
 		pod := *roles[i].Pod
-		pod.Labels = merged(pod.Labels, labels)
+		pod.Labels = lo.Assign(pod.Labels, labels)
 		roles[i].Pod = &pod
 	}
 	return roles

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	resourcehelper "k8s.io/component-helpers/resource"
 )
@@ -53,8 +54,8 @@ func (r *Role) Due(seenToSucceed int) int {
 func (w *Workload) newPod(template *corev1.PodTemplateSpec, labels map[string]string) *corev1.Pod {
 	pod := &corev1.Pod{Spec: *template.Spec.DeepCopy()}
 	pod.Namespace = w.Ref.Namespace
-	pod.Labels = merged(template.Labels, labels)
-	pod.Annotations = merged(template.Annotations, nil)
+	pod.Labels = lo.Assign(template.Labels, labels)
+	pod.Annotations = lo.Assign(template.Annotations)
 	Default(pod)
 	Trim(pod)
 	return pod
@@ -95,6 +96,7 @@ func fillRequests(resources *corev1.ResourceRequirements, from corev1.ResourceLi
 }
 
 // Trim drops, in place, the parts of a pod that bear on neither its placement nor its eviction.
+// A trimmed pod may be patched, but never updated.
 func Trim(pod *corev1.Pod) {
 	pod.ManagedFields = nil
 	delete(pod.Annotations, corev1.LastAppliedConfigAnnotation)

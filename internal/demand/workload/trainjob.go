@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 )
 
@@ -170,8 +171,8 @@ func (t *training) patch(job *replicatedJob) {
 			continue
 		}
 		change := &t.patches[i].Template.Spec.Template
-		pod.Labels, pod.Annotations = merged(pod.Labels, change.Labels), merged(pod.Annotations, change.Annotations)
-		pod.Spec.NodeSelector = merged(pod.Spec.NodeSelector, change.Spec.NodeSelector)
+		pod.Labels, pod.Annotations = lo.Assign(pod.Labels, change.Labels), lo.Assign(pod.Annotations, change.Annotations)
+		pod.Spec.NodeSelector = lo.Assign(pod.Spec.NodeSelector, change.Spec.NodeSelector)
 		pod.Spec.Affinity = cmp.Or(change.Spec.Affinity, pod.Spec.Affinity)
 		pod.Spec.Volumes = append(pod.Spec.Volumes, change.Spec.Volumes...)
 		if change.Spec.Tolerations != nil {

@@ -4,7 +4,6 @@ package workload
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -219,11 +218,4 @@ func orOne(count *int32) int {
 		return 1
 	}
 	return int(*count)
-}
-
-func merged(base, extra map[string]string) map[string]string {
-	all := make(map[string]string, len(base)+len(extra))
-	maps.Copy(all, base)
-	maps.Copy(all, extra)
-	return all
 }
