@@ -11,6 +11,7 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/weft-efa/weft/internal/demand"
@@ -27,6 +28,8 @@ const (
 	// unusedAfter is when an answer that nobody asks for is dropped.
 	unusedAfter = 10 * time.Minute
 	maxReads    = 16
+	// maxPodsFollowed bounds what is remembered of an owner whose pods keep being replaced.
+	maxPodsFollowed = 10_000
 )
 
 // Cache implements demand.Owners for the controller. It is safe for concurrent use.
@@ -52,10 +55,12 @@ type Cache struct {
 // entry is an owner that someone has asked for.
 type entry struct {
 	used time.Time
-	// read is true once a direct read has ended. The query that it answered is then in uid and after.
-	read       bool
-	uid, after types.UID
-	object     *object
+	// read is true once a direct read has ended. It was for the owner with this uid.
+	read bool
+	uid  types.UID
+	// after has the pods that a read has followed. Each group of a LeaderWorkerSet asks with its own.
+	after  sets.Set[types.UID]
+	object *object
 	// refused is when a read last found the kind missing or forbidden.
 	refused time.Time
 	// reading is closed when the direct read that is under way ends.
@@ -108,7 +113,7 @@ func (c *Cache) Get(q demand.Query) (*workload.Workload, bool) {
 	defer c.mu.Unlock()
 	e := c.entries[q.Key]
 	if e == nil {
-		e = &entry{}
+		e = &entry{after: sets.New[types.UID]()}
 		c.entries[q.Key] = e
 	}
 	e.used = time.Now()
@@ -136,7 +141,7 @@ func (o *object) get() *workload.Workload {
 
 // answers reports whether the newest known version is good enough for a query.
 func (e *entry) answers(q demand.Query, newest *object) bool {
-	if q.After != "" && q.After != e.after {
+	if q.After != "" && !e.after.Has(q.After) {
 		return false
 	}
 	if newest != nil && (q.UID == "" || q.UID == newest.UID) {

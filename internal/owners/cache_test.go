@@ -199,11 +199,14 @@ func outrunsALaggingInformer(t *testing.T, server *apitest.Server) {
 	q.UID = u.GetUID()
 	f.expect(q, 2, true)
 	f.scale(u, 5)
-	q.After = "a new pod"
-	f.expect(q, 5, true)
-	f.expect(q, 5, true)
-	if reads := f.reads.Load(); reads != 3 {
-		t.Errorf("made %d direct reads, want 3", reads)
+	for range 2 {
+		q.After = "a new pod"
+		f.expect(q, 5, true)
+		q.After = "a pod of another group"
+		f.expect(q, 5, true)
+	}
+	if reads := f.reads.Load(); reads != 4 {
+		t.Errorf("made %d direct reads, want 4", reads)
 	}
 }
 

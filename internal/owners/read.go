@@ -54,7 +54,11 @@ func (c *Cache) finishRead(q demand.Query, e *entry, o *object, err error) bool 
 	} else if lasting(err) {
 		e.object, e.refused = nil, time.Now()
 	}
-	e.read, e.uid, e.after = true, cmp.Or(q.UID, e.uid), cmp.Or(q.After, e.after)
+	e.read, e.uid = true, cmp.Or(q.UID, e.uid)
+	if e.after.Len() >= maxPodsFollowed {
+		e.after.Clear()
+	}
+	e.after.Insert(q.After)
 	if o != nil {
 		err = o.err
 	}
