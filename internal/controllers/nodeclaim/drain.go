@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -84,10 +85,12 @@ func (c *Controller) empty(ctx context.Context, s *subject, reason string) (cond
 func nextToGo(pods []*corev1.Pod, s *subject) []*corev1.Pod {
 	// Without a kubelet, nothing will report that a pod has stopped.
 	unattended := !health.NodeReady(s.Node)
+	closed := lo.Latest(s.Claim.DeletionTimestamp.Time.Add(settleTime), cordonedAt(s.Node))
 	var ordinary, critical []*corev1.Pod
 	for _, pod := range pods {
 		switch {
 		case ended(pod) || demand.IsDaemon(pod):
+		case pod.CreationTimestamp.After(closed): // It tolerates the cordon, and so would its successor.
 		case kube.Deleting(pod) && (unattended || s.wake.Due(pod.DeletionTimestamp.Add(stuckAfter))):
 		case pod.Spec.Priority != nil && *pod.Spec.Priority >= criticalPriority:
 			critical = append(critical, pod)

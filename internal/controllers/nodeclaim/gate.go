@@ -49,7 +49,7 @@ func (c *Controller) setGate(ctx context.Context, s *subject) error {
 		relabel(node, s.Claim)
 		// A cordon that is not Weft's may be lifted at any time, so there the taint has to stay.
 		if holds && (!held || handsOff) {
-			book(node, s.Claim)
+			book(node, &s.Host)
 		} else {
 			dropTaint(node, v1beta1.TaintBooked)
 		}
@@ -96,7 +96,7 @@ func shutOut(daemons []demand.Daemon, host *state.Host, pods []*corev1.Pod) []st
 			owner := metav1.GetControllerOfNoCopy(pod)
 			return owner != nil && owner.UID == daemon.UID
 		})
-		if landed || tolerates(daemon, bookingTaint(host.Claim)) || !tolerates(daemon, taints...) {
+		if landed || tolerates(daemon, bookingTaint(host)) || !tolerates(daemon, taints...) {
 			continue
 		}
 		if selected, err := nodeaffinity.NewRequiredNodeAffinity(daemon.NodeSelector, daemon.Affinity).Match(host.Node); err == nil && selected {

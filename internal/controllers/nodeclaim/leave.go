@@ -22,6 +22,9 @@ import (
 // settleTime is how long after a cordon the scheduler may still bind a pod that it had already placed.
 const settleTime = time.Second
 
+// diedYoung names the usual cause of an instance that EC2 launches and then ends at once.
+const diedYoung = "; see its state reason in EC2, and check that the controller's role may use the KMS key of its volumes"
+
 // leave removes a node: cordon, drain, terminate, and only once the instance is gone, let go of the objects.
 func (c *Controller) leave(ctx context.Context, s *subject) error {
 	if s.Node != nil {
@@ -38,6 +41,11 @@ func (c *Controller) leave(ctx context.Context, s *subject) error {
 		return nil
 	}
 	if !kube.Deleting(s.Claim) {
+		if cause.Reason == disruption.ReasonInstanceGone && !s.Is(v1beta1.ConditionInitialized) {
+			if err := c.noteFailure(ctx, s, cause.Message+diedYoung); err != nil {
+				return err
+			}
+		}
 		return c.commit(ctx, s, cause.Reason)
 	}
 	if !s.Is(v1beta1.ConditionDrained) {

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/weft-efa/weft/internal/nodemodel"
+	"github.com/weft-efa/weft/internal/state"
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
 )
 
@@ -65,12 +66,19 @@ func cordonedAt(node *corev1.Node) time.Time {
 	return at
 }
 
-func bookingTaint(claim *v1beta1.EFANodeClaim) corev1.Taint {
-	return corev1.Taint{Key: v1beta1.TaintBooked, Value: string(claim.Spec.Booking.ID), Effect: corev1.TaintEffectNoSchedule}
+// bookedForNobody is a booking that no pod is given a toleration for.
+const bookedForNobody = "keep-out"
+
+func bookingTaint(host *state.Host) corev1.Taint {
+	taint := corev1.Taint{Key: v1beta1.TaintBooked, Value: string(host.Claim.Spec.Booking.ID), Effect: corev1.TaintEffectNoSchedule}
+	if host.KeptOut() {
+		taint.Value = bookedForNobody
+	}
+	return taint
 }
 
-func book(node *corev1.Node, claim *v1beta1.EFANodeClaim) {
-	if taint := bookingTaint(claim); !slices.Contains(node.Spec.Taints, taint) {
+func book(node *corev1.Node, host *state.Host) {
+	if taint := bookingTaint(host); !slices.Contains(node.Spec.Taints, taint) {
 		dropTaint(node, v1beta1.TaintBooked)
 		node.Spec.Taints = append(node.Spec.Taints, taint)
 	}

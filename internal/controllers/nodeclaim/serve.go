@@ -96,6 +96,14 @@ func (c *Controller) checkInstance(ctx context.Context, s *subject) error {
 
 // giveUp removes a node that never became ready. Its launch is told first, so that the next plan can back off.
 func (c *Controller) giveUp(ctx context.Context, s *subject, message string) error {
+	if err := c.noteFailure(ctx, s, message); err != nil {
+		return err
+	}
+	return c.remove(ctx, s, disruption.Removal{Reason: disruption.ReasonNeverReady, Message: message})
+}
+
+// noteFailure tells a launch of the first of its nodes that never became ready.
+func (c *Controller) noteFailure(ctx context.Context, s *subject, message string) error {
 	launch := &v1beta1.EFALaunch{}
 	err := c.Client.Get(ctx, client.ObjectKey{Name: s.Claim.Spec.Launch}, launch)
 	if err == nil && launch.Status.NodeFailure == nil {
@@ -105,10 +113,7 @@ func (c *Controller) giveUp(ctx context.Context, s *subject, message string) err
 			}
 		})
 	}
-	if client.IgnoreNotFound(err) != nil {
-		return err
-	}
-	return c.remove(ctx, s, disruption.Removal{Reason: disruption.ReasonNeverReady, Message: message})
+	return client.IgnoreNotFound(err)
 }
 
 // remove starts a removal. The write brings the claim back here, leaving.

@@ -117,3 +117,12 @@ func TestAnUnreadableScheduleIsReportedAndAlwaysApplies(t *testing.T) {
 	c.UpdatePool(func(pool *v1beta1.EFANodePoolSpec) { pool.Disruption.Budgets = nil })
 	c.WaitUntilEmpty()
 }
+
+func TestADrainEndsThoughItsPodsKeepComingBack(t *testing.T) {
+	c := start(t, "")
+	id := c.idleNode("first")
+	node := c.Nodes()[0].Name
+	c.run(deployment("clingy", 1, onNode(node)), 1)
+	c.Delete(claim(id))
+	c.waitUntilGone(id)
+}

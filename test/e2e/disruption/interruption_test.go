@@ -173,6 +173,20 @@ func TestAStateChangeIsNoticedForANodeThatNeverJoined(t *testing.T) {
 	c.WaitForPods(1, corev1.PodRunning)
 }
 
+func TestInstancesThatKeepDyingBeforeTheyJoinAreNotBoughtInALoop(t *testing.T) {
+	c := start(t, `bootSeconds: 3600`, "INTERRUPTION_QUEUE=", "SWEEP_EVERY=300ms", "RETRY_AFTER=1h")
+	pod := h.Pod("unlucky", h.WholeNode)
+	c.Create(pod)
+	c.Eventually(func() error {
+		for _, instance := range c.LiveInstances() {
+			c.inject(awssim.Terminate, instance.ID, 0)
+		}
+		return h.Is("pods that wait as NodesFailing", c.Metric("weft_pods_waiting", "reason=NodesFailing"), 1)
+	})
+	c.WaitForEvent(pod, "launches in a row", "KMS key")
+	c.BuysNoMore(c.Bought())
+}
+
 func TestWithoutAQueueLostInstancesAndMaintenanceAreStillNoticed(t *testing.T) {
 	c := start(t, "", "INTERRUPTION_QUEUE=", "SWEEP_EVERY=1s")
 	pods := c.run(gang("train", 2), 2)

@@ -118,3 +118,21 @@ func TestKeepOutHoldsABrokenNodeForDebugging(t *testing.T) {
 	c.annotate(node, v1beta1.AnnotationKeepOut, "")
 	c.WaitUntilEmpty()
 }
+
+func TestKeepOutShutsOutTheNodesOwnGang(t *testing.T) {
+	c := start(t, "")
+	pods := c.run(gang("train", 1), 1)
+	node := c.NodeOf(&pods[0])
+	c.annotate(node, v1beta1.AnnotationKeepOut, "debugging")
+	c.Eventually(func() error {
+		return errors.Join(c.Get(node), h.Is("booked for nobody", slices.Contains(node.Spec.Taints,
+			corev1.Taint{Key: v1beta1.TaintBooked, Value: "keep-out", Effect: corev1.TaintEffectNoSchedule}), true))
+	})
+	c.Must(c.untouched(pods...))
+
+	c.Delete(&pods[0])
+	c.WaitForInstances(2)
+	c.Eventually(func() error {
+		return h.Is("the new pod is on the old node", c.WaitForPods(1, corev1.PodRunning)[0].Spec.NodeName == node.Name, false)
+	})
+}
