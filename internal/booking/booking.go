@@ -59,13 +59,27 @@ func Decide(view *snapshot.View, plan *planner.Plan, clock *alarm.Alarm) Changes
 	for _, placement := range placements[nil] {
 		d.bookLoose(placement)
 	}
-	gangs := map[string]*demand.Gang{}
+	gangs, zones := map[string]*demand.Gang{}, map[string]string{}
 	for _, outcome := range plan.Gangs {
-		gangs[outcome.Gang.ID] = outcome.Gang
+		gangs[outcome.Gang.ID], zones[outcome.Gang.ID] = outcome.Gang, zoneOf(outcome, placements[outcome.Gang])
 		d.bookGang(outcome.Gang, placements[outcome.Gang], outcome.Whole && !outcome.Gang.Unsized && !launching[outcome.Gang])
 	}
-	d.trackStarts(gangs)
+	d.trackStarts(gangs, zones)
 	return d.Changes
+}
+
+// zoneOf is where a gang is served, and empty if that is not in one zone.
+func zoneOf(outcome planner.GangOutcome, placements []planner.Placement) string {
+	switch {
+	case outcome.Dissolved:
+		return ""
+	case len(placements) > 0:
+		return placements[0].Node.Zone
+	case len(outcome.Zones) == 1:
+		return outcome.Zones[0]
+	default:
+		return ""
+	}
 }
 
 func (d *decider) bookLoose(placement planner.Placement) {
@@ -125,6 +139,27 @@ func (d *decider) bookGang(gang *demand.Gang, placements []planner.Placement, wh
 			}
 		}
 	}
+	d.timeCompanions(gang, placements, release && allOpen && !piecemeal)
+}
+
+// timeCompanions runs the bind clock of a launcher or leader that needs no node of Weft's, while the members wait to be
+// created until it runs. Otherwise one that can never be scheduled would hold their nodes for ever.
+func (d *decider) timeCompanions(gang *demand.Gang, placements []planner.Placement, open bool) {
+	if len(placements) == 0 || lo.SomeBy(placements, func(p planner.Placement) bool { return len(d.pods(p.Fills...)) > 0 }) {
+		return
+	}
+	for _, set := range gang.Sets {
+		fill := planner.Fill{Pods: set.Pods}
+		switch {
+		case !set.Companion:
+		case !open:
+			d.stopClocks(fill)
+		default:
+			for _, pod := range d.pods(fill) {
+				d.runClock(pod, placements[0].Node)
+			}
+		}
+	}
 }
 
 func (d *decider) open(placement planner.Placement) bool {
@@ -132,8 +167,9 @@ func (d *decider) open(placement planner.Placement) bool {
 	return host != nil && host.OpenTo(placement.BookingID)
 }
 
-// trackStarts marks the nodes of gangs that run, and unmarks those of gangs that are over.
-func (d *decider) trackStarts(gangs map[string]*demand.Gang) {
+// trackStarts marks the nodes of gangs that run, and unmarks those of gangs that are over. It takes an open node from a
+// gang that is in another zone, since the gang's pods tolerate all of its nodes.
+func (d *decider) trackStarts(gangs map[string]*demand.Gang, zones map[string]string) {
 	for i := range d.view.Nodes {
 		node := &d.view.Nodes[i]
 		host := d.view.Hosts[node.ID]
@@ -145,6 +181,9 @@ func (d *decider) trackStarts(gangs map[string]*demand.Gang) {
 			booking.Started = booking.Started && node.Reserved
 		} else if snapshot.Running(gang) {
 			booking.Gang, booking.Started, booking.Open = &gang.GangReference, true, true
+		}
+		if zone := zones[booking.Gang.ID]; booking.Open && zone != "" && zone != node.Zone && !node.Busy {
+			booking = state.LooseBooking(node.ID, nil)
 		}
 		d.rebook(host, booking, nil)
 	}

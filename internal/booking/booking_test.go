@@ -137,6 +137,19 @@ func loose(w *world) {
 
 func bookedLoose(w *world) { *w.booking("a") = state.LooseBooking("a", w.booking("a").Pods) }
 
+// onlyLauncher leaves pod a as the gang's only pod: a launcher that is placed on none of its nodes.
+func onlyLauncher(w *world) {
+	w.gang.Sets = append(w.gang.Sets, &demand.PodSet{Companion: true, Pods: []demand.Pod{{UID: "a"}}})
+	for i := range w.plan.Placements {
+		w.plan.Placements[i].Fills = []planner.Fill{{Set: w.gang.Sets[0], Absent: 1}}
+	}
+}
+
+// aLeftBehind puts node a in a zone that the gang has left.
+func aLeftBehind(w *world) {
+	w.view.Nodes[0].Zone, w.view.Nodes[1].Zone, w.plan.Placements = "old", "new", w.plan.Placements[1:]
+}
+
 func TestDecide(t *testing.T) {
 	both := opened("a", "b")
 	tests := map[string]struct {
@@ -184,6 +197,13 @@ func TestDecide(t *testing.T) {
 				w.plan = &planner.Plan{Unplaced: []planner.Unplaced{{Fill: w.plan.Placements[0].Fills[0]}}}
 			}},
 			[]string{"pod a: stop"},
+		},
+		"a launcher elsewhere is timed while no member exists": {[]edit{both, onlyLauncher}, []string{"pod a: start"}},
+		"and gives up for the gang":                            {[]edit{both, steered(bindTimeout, "a"), onlyLauncher}, []string{"pod a: give up 1"}},
+		"but not while the nodes boot":                         {[]edit{bBoots, steered(bindTimeout, "a"), onlyLauncher}, []string{"pod a: stop"}},
+		"an open node in another zone is taken from the gang":  {[]edit{opened("a"), bBoots, aLeftBehind}, []string{"node a: a open"}},
+		"unless a member runs there": {
+			edits: []edit{opened("a"), bBoots, aLeftBehind, func(w *world) { w.view.Nodes[0].Busy = true }},
 		},
 		"a loose pod's node is booked under its own name": {[]edit{opened("a"), loose}, []string{"node a: a open"}},
 		"a loose pod is steered to that node":             {[]edit{loose, bookedLoose, opened("a")}, []string{"pod a: tolerate a start"}},

@@ -84,6 +84,15 @@ func (d *decider) steer(pod *corev1.Pod, node *planner.Node, bookingID string) {
 	}
 }
 
+// runClock times a pod that is not steered, and gives up once it is overdue.
+func (d *decider) runClock(pod *corev1.Pod, node *planner.Node) {
+	if d.overdue(pod, node) {
+		d.giveUp(pod)
+	} else if _, running := d.steeredAt(pod); !running {
+		d.Pods = append(d.Pods, PodChange{Pod: pod, Annotations: map[string]*string{v1beta1.AnnotationSteeredAt: d.stamp()}})
+	}
+}
+
 // stopClocks stops the bind clock of pods whose nodes are not ready for them.
 func (d *decider) stopClocks(fills ...planner.Fill) {
 	for _, pod := range d.pods(fills...) {
