@@ -1,6 +1,7 @@
 package report
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -109,6 +110,13 @@ func TestEventsAndGangState(t *testing.T) {
 		},
 		"a gang that cannot be served": {
 			func(w world) { w.refuse(planner.CodeLimit) }, GangWaiting, []string{"job LimitReached!", "pod-0 LimitReached!", "pod-1 LimitReached!"},
+		},
+		"a launch that cannot be stored": {
+			func(w world) {
+				w.Plan.Launches = []planner.Launch{{Gang: w.gang, Nodes: []planner.PlannedNode{{Fills: []planner.Fill{{Set: w.set, Pods: w.set.Pods}}}}}}
+				w.Launched = map[int]Stored{0: {Err: errors.New("refused by a policy")}}
+			},
+			GangStarting, []string{"job LaunchRetrying!", "pod-0 LaunchRetrying!", "pod-1 LaunchRetrying!"},
 		},
 		"a gang with no owner": {
 			func(w world) { w.refuse("Full"); w.gang.Owner = nil }, GangWaiting, []string{"pod-0 Full!", "pod-1 Full!"},

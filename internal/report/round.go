@@ -25,7 +25,7 @@ const (
 	CodeOpen      = "NodesReady"
 )
 
-// CodeRetrying is the reason for which a pod waits while EC2 gives its launch no definite answer.
+// CodeRetrying is the reason for which a pod waits while its launch cannot be stored, or EC2 gives it no definite answer.
 const CodeRetrying = "LaunchRetrying"
 
 // Round is all that one round of the provisioner saw and decided.
@@ -33,12 +33,18 @@ type Round struct {
 	Now  time.Time
 	View *snapshot.View
 	Plan *planner.Plan
-	// Launched has the name of each launch that was stored, by its place in the plan.
-	Launched map[int]string
+	// Launched has what became of each launch, by its place in the plan.
+	Launched map[int]Stored
 	Bookings booking.Changes
 	Nodes    disruption.Outcome
 
 	waits []Wait
+}
+
+// Stored is the name of a launch that was stored, or why it was not.
+type Stored struct {
+	Name string
+	Err  error
 }
 
 // Wait is pods that have no node yet, and why.
@@ -73,7 +79,7 @@ func (r *Round) Waits() []Wait {
 		reason := launching(launch, r.Launched[i])
 		for _, node := range launch.Nodes {
 			for _, fill := range node.Fills {
-				add(fill, launch.Gang, reason, false)
+				add(fill, launch.Gang, reason, reason.Code == CodeRetrying)
 			}
 		}
 	}
@@ -96,15 +102,18 @@ func progress(wait Wait) int {
 	return slices.Index([]string{CodeLaunching, CodeBooting, CodeHeld, CodeOpen}, wait.Reason.Code)
 }
 
-func launching(launch *planner.Launch, name string) planner.Reason {
+func launching(launch *planner.Launch, stored Stored) planner.Reason {
+	if stored.Err != nil {
+		return planner.Reason{Code: CodeRetrying, Message: fmt.Sprintf("Weft cannot start the launch, and keeps trying: %v", stored.Err)}
+	}
 	price := "price unknown"
 	if launch.Offering.Price > 0 {
 		price = fmt.Sprintf("$%.2f an hour", launch.HourlyCost())
 	}
 	reason := planner.Reason{Code: CodeLaunching}
-	if name != "" {
+	if stored.Name != "" {
 		reason.Message = fmt.Sprintf("Launching %d x %s with %d EFAs each in %s (%s, %s) as EFALaunch %s",
-			len(launch.Nodes), launch.Model.Type.Name, launch.Model.EFAs, launch.Offering.Zone, launch.Offering.CapacityType, price, name)
+			len(launch.Nodes), launch.Model.Type.Name, launch.Model.EFAs, launch.Offering.Zone, launch.Offering.CapacityType, price, stored.Name)
 	}
 	return reason
 }
