@@ -111,8 +111,11 @@ func TestWaitsDoubleUpToALimit(t *testing.T) {
 
 func TestThreeBadTemplatesBarTheClass(t *testing.T) {
 	bad := refused(v1beta1.FailureBadTemplate, 0)
-	got := exclusions(policy.Refusals([]*v1beta1.EFALaunch{launch(bad, ofType("x")), launch(bad, ofType("y")), launch(bad, ofType("z"))}, alarm.At(now)))
-	want := []planner.Exclusion{{NodeClass: "class", InstanceType: "x"}, {NodeClass: "class", InstanceType: "y"}, {NodeClass: "class"}}
+	got := exclusions(policy.Refusals([]*v1beta1.EFALaunch{
+		launch(bad, ofType("x")), launch(bad, ofType("x")), launch(bad, ofType("y")), launch(bad, ofType("z")),
+	}, alarm.At(now)))
+	x := planner.Exclusion{NodeClass: "class", InstanceType: "x"}
+	want := []planner.Exclusion{x, x, {NodeClass: "class", InstanceType: "y"}, {NodeClass: "class"}}
 	if diff := cmp.Diff(want, got, ignoreReason); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
@@ -134,6 +137,21 @@ func TestNodeFailures(t *testing.T) {
 		if diff := cmp.Diff(test.want, exclusions(policy.NodeFailures(test.launches, alarm.At(now))), ignoreReason); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
+	}
+}
+
+func TestAStreakStaysEndedWhenTheGoodLaunchIsGone(t *testing.T) {
+	first, good, second := launch(badNode), launch(becameReady), launch(badNode)
+	first.Name, good.Name, second.Name = "first", "good", "second"
+	launches := []*v1beta1.EFALaunch{first, good, second}
+	for _, ended := range EndedBy(good, launches) {
+		condition.Set(&ended.Status.Conditions, v1beta1.ConditionSuperseded, condition.True("LaterLaunchReady", ""), now)
+	}
+	if streak := Streaks([]*v1beta1.EFALaunch{first, second})["pool"]; len(streak) != 1 || streak[0] != second {
+		t.Errorf("the streak has %d launches, want only the one after the good launch", len(streak))
+	}
+	if again := EndedBy(good, launches); len(again) != 0 {
+		t.Errorf("%d launches are ended twice", len(again))
 	}
 }
 

@@ -29,6 +29,7 @@ func Streaks(launches []*v1beta1.EFALaunch) map[string]Streak {
 	for _, launch := range launches {
 		pool := launch.Spec.Pool
 		switch {
+		case condition.Holds(launch.Status.Conditions, v1beta1.ConditionSuperseded):
 		case launch.Status.NodeFailure != nil:
 			// Changed settings get a fresh start.
 			earlier := slices.DeleteFunc(streaks[pool], func(l *v1beta1.EFALaunch) bool { return l.Spec.ConfigHash != launch.Spec.ConfigHash })
@@ -39,6 +40,15 @@ func Streaks(launches []*v1beta1.EFALaunch) map[string]Streak {
 		}
 	}
 	return streaks
+}
+
+// EndedBy returns the launches with a failed node whose streak a ready launch has ended, and that do not say so yet.
+// They outlast it, and would count again once it is gone. Launches must be oldest first.
+func EndedBy(ready *v1beta1.EFALaunch, launches []*v1beta1.EFALaunch) []*v1beta1.EFALaunch {
+	earlier := slices.IndexFunc(launches, func(l *v1beta1.EFALaunch) bool { return l.Name == ready.Name })
+	return slices.DeleteFunc(slices.Clone(launches[:max(earlier, 0)]), func(l *v1beta1.EFALaunch) bool {
+		return l.Spec.Pool != ready.Spec.Pool || l.Status.NodeFailure == nil || condition.Holds(l.Status.Conditions, v1beta1.ConditionSuperseded)
+	})
 }
 
 // Repeated reports whether the failures are more than bad luck.

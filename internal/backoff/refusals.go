@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/weft-efa/weft/internal/alarm"
 	"github.com/weft-efa/weft/internal/catalog"
 	"github.com/weft-efa/weft/internal/planner"
@@ -27,7 +29,7 @@ type Wait struct {
 func (p Policy) Refusals(launches []*v1beta1.EFALaunch, clock *alarm.Alarm) []Wait {
 	var waits []Wait
 	streaks := map[planner.Exclusion]int{}
-	badTypes := map[string]int{}
+	badTypes := map[string][]string{}
 	for _, launch := range launches {
 		failure := launch.Status.Failure
 		if failure == nil {
@@ -45,7 +47,8 @@ func (p Policy) Refusals(launches []*v1beta1.EFALaunch, clock *alarm.Alarm) []Wa
 		}
 		wait.Reason = planner.Reason{Code: string(failure.Reason), Message: Explain(launch)}
 		if BlamesSettings(launch) {
-			if badTypes[wait.NodeClass]++; badTypes[wait.NodeClass] >= classWideAfter {
+			badTypes[wait.NodeClass] = lo.Union(badTypes[wait.NodeClass], []string{launch.Spec.InstanceType})
+			if len(badTypes[wait.NodeClass]) >= classWideAfter {
 				wait.InstanceType = ""
 			}
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/weft-efa/weft/internal/alarm"
 	"github.com/weft-efa/weft/internal/backoff"
+	"github.com/weft-efa/weft/internal/condition"
 	"github.com/weft-efa/weft/internal/events"
 	"github.com/weft-efa/weft/internal/kube"
 	"github.com/weft-efa/weft/internal/metrics"
@@ -98,6 +99,9 @@ func (c *Controller) reconcile(ctx context.Context, launch *v1beta1.EFALaunch, w
 	if err != nil {
 		return err
 	}
+	if err := c.endStreak(ctx, launch); err != nil {
+		return err
+	}
 	if !mayGo(launch, claims, c.Backoff, wake) {
 		return nil
 	}
@@ -106,6 +110,24 @@ func (c *Controller) reconcile(ctx context.Context, launch *v1beta1.EFALaunch, w
 		return err
 	}
 	return kube.Delete(ctx, c.Client, launch)
+}
+
+// endStreak lets a launch that is ready clear its pool's record of failed nodes.
+func (c *Controller) endStreak(ctx context.Context, launch *v1beta1.EFALaunch) error {
+	if launch.Status.NodeFailure != nil || !condition.Holds(launch.Status.Conditions, v1beta1.ConditionReady) {
+		return nil
+	}
+	launches, err := kube.List[*v1beta1.EFALaunch](ctx, c.Client, &v1beta1.EFALaunchList{})
+	if err != nil {
+		return err
+	}
+	state.SortLaunches(launches)
+	return kube.Each(backoff.EndedBy(launch, launches), func(failed *v1beta1.EFALaunch) error {
+		_, err := kube.PatchStatus(ctx, c.Client, failed, func(l *v1beta1.EFALaunch) {
+			condition.Set(&l.Status.Conditions, v1beta1.ConditionSuperseded, condition.True("LaterLaunchReady", launch.Name), c.Clock.Now())
+		})
+		return err
+	})
 }
 
 // mayGo reports whether a launch has done its job. An open one stands for claims that the cache may lack yet, and a

@@ -66,7 +66,7 @@ type EFALaunchSpec struct {
 	// Nodes says what the instances are for, in order.
 	// +listType=atomic
 	Nodes []PlannedNodes `json:"nodes,omitempty"`
-	// PendingSince is when the longest-waiting of their pods was created.
+	// PendingSince is when the longest-waiting of the launch's pods was created.
 	PendingSince *metav1.Time `json:"pendingSince,omitempty"`
 }
 
@@ -80,7 +80,7 @@ type PlannedNodes struct {
 	// Pods are the pods planned for each node.
 	// +listType=atomic
 	Pods []PlannedPods `json:"pods,omitempty"`
-	// Devices are the accelerators that those pods request.
+	// Devices are the accelerators that the pods planned for each node request.
 	Devices corev1.ResourceList `json:"devices,omitempty"`
 }
 
@@ -90,6 +90,8 @@ const (
 	ConditionLaunched = "Launched"
 	// ConditionClaimed is true once every instance has had an EFANodeClaim.
 	ConditionClaimed = "Claimed"
+	// ConditionSuperseded is true for a launch with a failed node once a later launch of its pool has become ready.
+	ConditionSuperseded = "Superseded"
 )
 
 // FailureReason is the kind of cause for which EC2 launched less than was asked.
@@ -116,7 +118,7 @@ type LaunchFailure struct {
 	Reason FailureReason `json:"reason"`
 	// Code is EC2's error code.
 	Code string `json:"code,omitempty"`
-	// Message is EC2's message.
+	// Message is EC2's message, with any advice from Weft.
 	Message string `json:"message,omitempty"`
 	// Time is when EC2 answered.
 	Time metav1.MicroTime `json:"time"`
@@ -137,9 +139,9 @@ type EFALaunchStatus struct {
 	// InstanceIDs are the instances that EC2 launched.
 	// +listType=atomic
 	InstanceIDs []string `json:"instanceIDs,omitempty"`
-	// Failure is set if they are fewer than were asked for.
+	// Failure is set if EC2 launched fewer instances than were asked for.
 	Failure *LaunchFailure `json:"failure,omitempty"`
-	// NodeFailure is the first of them that never became ready. Weft backs off from these.
+	// NodeFailure is the first instance that never became ready. Weft backs off from these.
 	NodeFailure *NodeFailure `json:"nodeFailure,omitempty"`
 	// Ready is the number of ready nodes out of the count, such as 3/4.
 	Ready string `json:"ready,omitempty"`
