@@ -81,11 +81,11 @@ func (w *Writer) Start(planned *planner.Launch) *Order {
 	}
 	key := buyerOf(spec.Gang, spec.Pool)
 	identity := struct {
-		Gang    string
-		Earlier []string
-		Pod     string
-		Skipped string
-	}{Gang: key.gang, Earlier: w.earlier[key]}
+		Gang, Pool string
+		Earlier    []string
+		Pod        string
+		Skipped    string
+	}{Gang: key.gang, Pool: key.pool, Earlier: w.earlier[key]}
 	for _, node := range planned.Nodes {
 		for _, fill := range node.Fills {
 			if len(fill.Pods) > 0 && (spec.PendingSince == nil || fill.Pods[0].Created.Before(spec.PendingSince.Time)) {

@@ -1,6 +1,7 @@
 package order
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/weft-efa/weft/internal/catalog"
@@ -34,5 +35,11 @@ func TestNameRepeatsOnlyWhenNothingBearsIt(t *testing.T) {
 		if got := next(test.objects).Name; (got == first.Name) != test.repeats {
 			t.Errorf("%s: the name is %s after %s", name, got, first.Name)
 		}
+	}
+
+	pool.Name = strings.Repeat("x", poolInName) + "-a"
+	first = next(state.Cluster{})
+	if pool.Name += "b"; next(state.Cluster{}).Name == first.Name {
+		t.Errorf("two pools with long names both get the launch %s", first.Name)
 	}
 }
