@@ -32,14 +32,14 @@ func Unknown(reason, message string) Verdict {
 // Holds reports whether the verdict is true.
 func (v Verdict) Holds() bool { return v.Status == metav1.ConditionTrue }
 
-// Set records a verdict, and reports whether that changed anything.
-func Set(conditions *[]metav1.Condition, kind string, v Verdict, now time.Time) bool {
-	return SetObserved(conditions, kind, v, 0, now)
+// Set records a verdict.
+func Set(conditions *[]metav1.Condition, kind string, v Verdict, now time.Time) {
+	SetObserved(conditions, kind, v, 0, now)
 }
 
 // SetObserved is Set for a verdict on one generation of a user's spec.
-func SetObserved(conditions *[]metav1.Condition, kind string, v Verdict, generation int64, now time.Time) bool {
-	return meta.SetStatusCondition(conditions, metav1.Condition{
+func SetObserved(conditions *[]metav1.Condition, kind string, v Verdict, generation int64, now time.Time) {
+	meta.SetStatusCondition(conditions, metav1.Condition{
 		Type:               kind,
 		Status:             v.Status,
 		Reason:             v.Reason,

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,7 +13,6 @@ import (
 	"github.com/weft-efa/weft/internal/condition"
 	"github.com/weft-efa/weft/internal/demand"
 	"github.com/weft-efa/weft/internal/health"
-	"github.com/weft-efa/weft/internal/kube"
 	"github.com/weft-efa/weft/internal/nodemodel"
 	"github.com/weft-efa/weft/internal/planner"
 	"github.com/weft-efa/weft/internal/state"
@@ -69,7 +69,7 @@ func (v *View) addRequested(launch *v1beta1.EFALaunch) {
 			ids[n] = fmt.Sprintf("%s/%d", launch.Name, n)
 		}
 	}
-	labels := merged(launch.Spec.Labels, map[string]string{v1beta1.LabelLaunch: launch.Name})
+	labels := lo.Assign(launch.Spec.Labels, map[string]string{v1beta1.LabelLaunch: launch.Name})
 	for n, id := range ids {
 		if v.Hosts[id] == nil {
 			v.Nodes = append(v.Nodes, planner.Node{
@@ -101,10 +101,6 @@ func (b *nodeBuilder) node(host *state.Host) planner.Node {
 	node.Busy = b.members[node.Name]
 	pods := node.Free[corev1.ResourcePods]
 	for _, pod := range host.Pods {
-		// A pod that is on its way out makes room for its successor, which must not get a new node meanwhile.
-		if kube.Deleting(pod) {
-			continue
-		}
 		for name, quantity := range demand.Requests(pod) {
 			left := node.Free[name]
 			left.Sub(quantity)

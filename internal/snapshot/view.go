@@ -2,7 +2,6 @@
 package snapshot
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -187,11 +186,4 @@ func currentLaunches(in Input) []*v1beta1.EFALaunch {
 // Running reports whether a member that holds one of the gang's devices has a node.
 func Running(gang *demand.Gang) bool {
 	return slices.ContainsFunc(gang.Bound, func(m demand.BoundMember) bool { return !m.Companion })
-}
-
-func merged(base, over map[string]string) map[string]string {
-	out := make(map[string]string, len(base)+len(over))
-	maps.Copy(out, base)
-	maps.Copy(out, over)
-	return out
 }

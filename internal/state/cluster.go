@@ -120,6 +120,7 @@ func Hosts(claims []*v1beta1.EFANodeClaim, nodes []*corev1.Node, pods []*corev1.
 		}
 	}
 	for _, pod := range pods {
+		// A pod that is on its way out makes room for its successor, which must not get a new node meanwhile.
 		if host := byNode[pod.Spec.NodeName]; host != nil && demand.Live(pod) {
 			host.Pods = append(host.Pods, pod)
 		}
