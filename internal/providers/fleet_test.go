@@ -74,6 +74,11 @@ func TestRefusalsAreClassified(t *testing.T) {
 		"subnet": {
 			world: scenario.Scenario{Subnets: []scenario.Subnet{{Zone: zone, FreeAddresses: new(3)}}}, want: v1beta1.FailureSubnetFull,
 		},
+		"a reservation in another account's group": {
+			world:   scenario.Scenario{Reservations: []scenario.Reservation{{ID: "cr-0a", InstanceType: c5n, Zone: zone, Count: 4}}},
+			machine: v1beta1.Machine{CapacityType: v1beta1.CapacityReserved, ReservationID: "cr-0a", PlacementGroup: "theirs"},
+			want:    v1beta1.FailureUnsupported,
+		},
 		"group deleted":       {machine: v1beta1.Machine{PlacementGroup: "gone"}, want: v1beta1.FailureTransient},
 		"denied":              {world: fault("UnauthorizedOperation", false), want: v1beta1.FailurePermission},
 		"bad template":        {world: fault("InvalidParameterCombination", true), want: v1beta1.FailureBadTemplate},

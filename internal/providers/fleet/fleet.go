@@ -66,21 +66,31 @@ func (p *Provider) Launch(ctx context.Context, launch *v1beta1.EFALaunch) (Resul
 		case awsapi.IsTemplateMissing(failure.Code):
 			return Result{}, fmt.Errorf("launching %s from %s: %w (%s)", launch.Name, launch.Spec.LaunchTemplate, ErrTemplateMissing, failure.Code)
 		}
-		return Result{Failure: failure, Rejected: true}, nil
+		return Result{Failure: blameReservation(&launch.Spec, failure), Rejected: true}, nil
 	}
 	var result Result
 	for _, group := range out.Instances {
 		result.InstanceIDs = append(result.InstanceIDs, group.InstanceIds...)
 	}
 	if len(result.InstanceIDs) < int(launch.Spec.Count) {
-		result.Failure = cause(out.Errors)
+		result.Failure = blameReservation(&launch.Spec, cause(out.Errors))
 		p.forgetMissing(launch, result.Failure.Code)
-		if launch.Spec.ReservationID != "" && result.Failure.Reason == v1beta1.FailureCapacity {
-			// The launch could use nothing but its reservation, so this says nothing of the zone.
-			result.Failure.Reason = v1beta1.FailureReservationFull
-		}
 	}
 	return result, nil
+}
+
+// blameReservation narrows a failure to the launch's reservation, where it says nothing of other capacity.
+func blameReservation(spec *v1beta1.EFALaunchSpec, failure *v1beta1.LaunchFailure) *v1beta1.LaunchFailure {
+	switch {
+	case spec.ReservationID == "":
+	case failure.Reason == v1beta1.FailureCapacity:
+		failure.Reason = v1beta1.FailureReservationFull
+	case failure.Code == awsapi.CodePlacementGroupUnknown:
+		// EC2 looks a group's name up only in the caller's account.
+		failure.Reason = v1beta1.FailureUnsupported
+		failure.Message += fmt.Sprintf(" Weft can use reservation %s only if its placement group is in this account.", spec.ReservationID)
+	}
+	return failure
 }
 
 func (p *Provider) forgetMissing(launch *v1beta1.EFALaunch, code string) {
