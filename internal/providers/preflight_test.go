@@ -26,6 +26,9 @@ func TestDryRunsFollowTheShippedPolicyAndChangeNothing(t *testing.T) {
 			})
 	}
 	equal(t, "refusals with no template", refusals(), map[string]string{"ec2:CreateFleet": "InvalidLaunchTemplateName.NotFoundException"})
+	for param, want := range map[string]string{"MetadataOptions.HttpTokens": "required", "BlockDeviceMapping.1.Ebs.Encrypted": "true"} {
+		equal(t, param, a.Calls("RunInstances")[0].Params[param], want)
+	}
 
 	sample.InstanceID = buy(t, a, prepare(t, a, machine, 1))[0]
 	equal(t, "refusals with a template and an instance", refusals(), nil)

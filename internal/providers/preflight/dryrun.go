@@ -76,6 +76,8 @@ func (p *Provider) DryRun(ctx context.Context, sample Sample) []Trial {
 		InstanceType: ec2types.InstanceType(sample.InstanceType), SubnetId: &sample.SubnetID,
 		SecurityGroupIds:   template.Data.NetworkInterfaces[0].Groups,
 		IamInstanceProfile: &ec2types.IamInstanceProfileSpecification{Name: template.Data.IamInstanceProfile.Name}, TagSpecifications: tagged(kinds...),
+		// Service control policies often demand IMDSv2 or encrypted volumes.
+		MetadataOptions: metadataOptions(template.Data.MetadataOptions), BlockDeviceMappings: blockDevices(template.Data.BlockDeviceMappings),
 	})
 	record("RunInstances", false, err)
 	_, err = p.ec2.CreateFleet(ctx, &ec2.CreateFleetInput{
@@ -99,4 +101,26 @@ func (p *Provider) DryRun(ctx context.Context, sample Sample) []Trial {
 		record("TerminateInstances", false, err)
 	}
 	return trials
+}
+
+func metadataOptions(o *ec2types.LaunchTemplateInstanceMetadataOptionsRequest) *ec2types.InstanceMetadataOptionsRequest {
+	return &ec2types.InstanceMetadataOptionsRequest{
+		HttpEndpoint: ec2types.InstanceMetadataEndpointState(o.HttpEndpoint), HttpTokens: ec2types.HttpTokensState(o.HttpTokens),
+		HttpProtocolIpv6: ec2types.InstanceMetadataProtocolState(o.HttpProtocolIpv6), HttpPutResponseHopLimit: o.HttpPutResponseHopLimit,
+		InstanceMetadataTags: ec2types.InstanceMetadataTagsState(o.InstanceMetadataTags),
+	}
+}
+
+func blockDevices(template []ec2types.LaunchTemplateBlockDeviceMappingRequest) []ec2types.BlockDeviceMapping {
+	mappings := make([]ec2types.BlockDeviceMapping, len(template))
+	for i, m := range template {
+		mappings[i] = ec2types.BlockDeviceMapping{DeviceName: m.DeviceName, NoDevice: m.NoDevice, VirtualName: m.VirtualName}
+		if v := m.Ebs; v != nil {
+			mappings[i].Ebs = &ec2types.EbsBlockDevice{
+				VolumeSize: v.VolumeSize, VolumeType: v.VolumeType, Iops: v.Iops, Throughput: v.Throughput, SnapshotId: v.SnapshotId,
+				Encrypted: v.Encrypted, KmsKeyId: v.KmsKeyId, DeleteOnTermination: v.DeleteOnTermination,
+			}
+		}
+	}
+	return mappings
 }
