@@ -3,6 +3,7 @@ package convert_test
 import (
 	"bytes"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -125,6 +126,12 @@ func TestConversionsAreRightAndAccepted(t *testing.T) {
 			specs: []string{"{" + selectors + ", instanceProfile: nodes}"},
 			notes: []string{"does not boot AL2", "which has no EFA"},
 		},
+		"a Custom class with Karpenter's taint": {
+			input: nodeClass(`instanceProfile: nodes, amiFamily: Custom, amiSelectorTerms: [{id: ami-1}], userData: "join --register-with-taints=karpenter.sh/unregistered:NoExecute"`),
+			specs: []string{"{" + selectors + `, instanceProfile: nodes, amiFamily: Custom, amiSelectorTerms: [{id: ami-1}],
+				userData: "join --register-with-taints=weft.sh/unregistered:NoExecute"}`},
+			notes: []string{"replaced the taint karpenter.sh/unregistered"},
+		},
 		"a fixed spot group": {
 			input: nodeGroup(`amiFamily: Bottlerocket, ami: ami-1, desiredCapacity: 2, subnets: [one, subnet-2], taints: {a: "b:NoSchedule", c: NoExecute},
 				instancesDistribution: {instanceTypes: [c5n.18xlarge], onDemandPercentageAboveBaseCapacity: 0}, disablePodIMDS: true, disableIMDSv1: false,
@@ -160,6 +167,20 @@ func TestConversionsAreRightAndAccepted(t *testing.T) {
 				t.Errorf("want one note for each of %q, got:\n%s", test.notes, stderr)
 			}
 		})
+	}
+}
+
+func TestAGroupOfSizeZeroIsNotFixed(t *testing.T) {
+	for sizes, want := range map[string]struct{ limits, note string }{
+		"minSize: 0":                     {"", "left out the size of 0"},
+		"minSize: 0, desiredCapacity: 0": {"", "left out the size of 0"},
+		"minSize: 0, maxSize: 0":         {"nodes: 0", "maxSize is 0"},
+		"desiredCapacity: 0, maxSize: 4": {"nodes: 4", ""},
+	} {
+		stdout, stderr, err := run(nodeGroup(sizes))
+		if err != nil || strings.Contains(stdout, "replicas") || regexp.MustCompile(`nodes: \d+`).FindString(stdout) != want.limits || !strings.Contains(stderr, want.note) {
+			t.Errorf("%s: got %v, want %+v and no replicas in:\n%s%s", sizes, err, want, stdout, stderr)
+		}
 	}
 }
 

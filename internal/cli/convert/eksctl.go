@@ -57,8 +57,15 @@ func (c *conversion) groupPool(name string, group fields, reserved bool) fields 
 	spec.set("requirements", requirements)
 
 	desired := group.text("desiredCapacity")
-	least, most := cmp.Or(group.text("minSize"), desired), cmp.Or(group.text("maxSize"), desired)
-	if most = cmp.Or(most, least); least == most {
+	least, limit := cmp.Or(group.text("minSize"), desired), group.text("maxSize")
+	most := cmp.Or(limit, desired, least)
+	switch {
+	case limit == "0":
+		c.note("maxSize is 0, so the pool launches nothing until you raise spec.limits.nodes")
+	case most == "0":
+		c.note("left out the size of 0, which would keep the pool empty: it has nodes while pods need them, and no cap until you set spec.limits.nodes")
+		return spec
+	case least == most:
 		spec.set("replicas", most)
 		return spec
 	}

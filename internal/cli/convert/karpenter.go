@@ -19,6 +19,7 @@ import (
 
 const (
 	instanceTypeLabel = corev1.LabelInstanceTypeStable
+	unregisteredTaint = "karpenter.sh/unregistered"
 	capacityTypeLabel = "karpenter.sh/capacity-type"
 )
 
@@ -118,6 +119,11 @@ func (c *conversion) ec2NodeClass(name string, document fields) error {
 	}
 	if err := c.leaveOldImages(source); err != nil {
 		return err
+	}
+	if userData := source.peek("userData"); strings.Contains(userData, unregisteredTaint) {
+		// Only Karpenter removes its taint, so no pod would ever land.
+		source["userData"] = strings.ReplaceAll(userData, unregisteredTaint, v1beta1.TaintUnregistered)
+		c.note("replaced the taint %s in userData with %s", unregisteredTaint, v1beta1.TaintUnregistered)
 	}
 	tags := c.tags(source.at("tags"))
 	spec := takeShared[v1beta1.EFANodeClassSpec](source)
