@@ -85,15 +85,27 @@ func checkPool(pool *v1beta1.EFANodePool) error {
 	for i, requirement := range spec.Requirements {
 		problems = append(problems, checkRequirement(fmt.Sprintf("spec.requirements[%d]", i), requirement))
 	}
-	for i, taint := range spec.Taints {
-		problems = append(problems, oneOf(fmt.Sprintf("spec.taints[%d].effect", i), taint.Effect,
-			corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute))
+	problems = append(problems, checkTaints("spec.taints", spec.Taints), checkTaints("spec.startupTaints", spec.StartupTaints))
+	for i, budget := range spec.Disruption.Budgets {
+		for j, reason := range budget.Reasons {
+			problems = append(problems, oneOf(fmt.Sprintf("spec.disruption.budgets[%d].reasons[%d]", i, j), reason,
+				v1beta1.DisruptionEmpty, v1beta1.DisruptionDrifted, v1beta1.DisruptionUnderutilized))
+		}
 	}
 	if spec.Replicas != nil {
 		problems = append(problems, checkCount("spec.replicas", int(*spec.Replicas), maxPoolReplicas))
 	}
 	if spec.Limits.Nodes != nil && *spec.Limits.Nodes < 0 {
 		problems = append(problems, errors.New("spec.limits.nodes: is negative"))
+	}
+	return errors.Join(problems...)
+}
+
+func checkTaints(field string, taints []v1beta1.Taint) error {
+	var problems []error
+	for i, taint := range taints {
+		problems = append(problems, oneOf(fmt.Sprintf("%s[%d].effect", field, i), taint.Effect,
+			corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute))
 	}
 	return errors.Join(problems...)
 }
@@ -115,12 +127,27 @@ func checkRequirement(field string, r v1beta1.Requirement) error {
 
 func checkClass(class *v1beta1.EFANodeClass) error {
 	spec := &class.Spec
-	err := errors.Join(
+	problems := []error{
 		oneOf("spec.amiFamily", spec.AMIFamily, "", "AL2023", "Bottlerocket", "Custom"),
 		oneOf("spec.network.primaryInterfaceType", spec.Network.PrimaryInterfaceType, "", "EFA", "Interface"),
 		oneOf("spec.network.secondaryInterfaceType", spec.Network.SecondaryInterfaceType, "", "EFAOnly", "EFA"),
-	)
-	if err != nil {
+		oneOf("spec.efaDriver", spec.EFADriver, "", v1beta1.EFADriverDevicePlugin, v1beta1.EFADriverDRA),
+		oneOf("spec.instanceStorePolicy", spec.InstanceStorePolicy, "", v1beta1.InstanceStoreRAID0),
+		oneOf("spec.kubelet.cpuManagerPolicy", spec.Kubelet.CPUManagerPolicy, "", "none", "static"),
+		oneOf("spec.kubelet.topologyManagerPolicy", spec.Kubelet.TopologyManagerPolicy, "", "none", "best-effort", "restricted", "single-numa-node"),
+		oneOf("spec.metadataOptions.httpEndpoint", spec.MetadataOptions.HTTPEndpoint, "", "enabled", "disabled"),
+		oneOf("spec.metadataOptions.httpProtocolIPv6", spec.MetadataOptions.HTTPProtocolIPv6, "", "enabled", "disabled"),
+		oneOf("spec.metadataOptions.httpTokens", spec.MetadataOptions.HTTPTokens, "", "required", "optional"),
+	}
+	for i, nic := range spec.Network.Interfaces {
+		problems = append(problems, oneOf(fmt.Sprintf("spec.network.interfaces[%d].type", i), nic.Type,
+			v1beta1.InterfaceTypeInterface, v1beta1.InterfaceTypeEFA, v1beta1.InterfaceTypeEFAOnly))
+	}
+	for i := range spec.BlockDeviceMappings {
+		problems = append(problems, oneOf(fmt.Sprintf("spec.blockDeviceMappings[%d].ebs.volumeType", i), spec.BlockDeviceMappings[i].EBS.VolumeType,
+			"", "standard", "io1", "io2", "gp2", "gp3", "sc1", "st1"))
+	}
+	if err := errors.Join(problems...); err != nil {
 		return err
 	}
 	return nodemodel.Check(class)

@@ -89,6 +89,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 	for i := 1; i < 12; i++ {
 		laughs += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 8))
 	}
+	const class = "apiVersion: weft.sh/v1beta1\nkind: EFANodeClass\nmetadata: {name: c}\nspec:\n  "
 	const efa = `spec.template.spec.containers[0].resources.limits["vpc.amazonaws.com/efa"]: `
 	for _, c := range [][2]string{
 		{pool + "---\n" + edited(": 4", ": ${NUM_NODES}"), `document 2: Job default/train: spec.parallelism: found the placeholder "${NUM_NODES}"`},
@@ -119,6 +120,17 @@ func TestErrorsNameTheCause(t *testing.T) {
 		{pool + "  limit: {nodes: 1}", "EFANodePool p: spec.limit: no such field; the fields here are disruption, gang"},
 		{pool + "  requirements: [{key: a, operator: Is}]", "spec.requirements[0].operator"},
 		{pool + "  gang: {placementGroup: Yes}", "spec.gang.placementGroup: found \"Yes\" where one of Preferred"},
+		{pool + "  startupTaints: [{key: a, effect: noschedule}]", "spec.startupTaints[0].effect"},
+		{pool + "  disruption: {budgets: [{nodes: 1, reasons: [Idle]}]}", "spec.disruption.budgets[0].reasons[0]"},
+		{class + "instanceStorePolicy: raid0", `spec.instanceStorePolicy: found "raid0" where one of RAID0`},
+		{class + "efaDriver: dra", "spec.efaDriver"},
+		{class + "kubelet: {cpuManagerPolicy: Static}", "spec.kubelet.cpuManagerPolicy"},
+		{class + "kubelet: {topologyManagerPolicy: numa}", "spec.kubelet.topologyManagerPolicy"},
+		{class + "metadataOptions: {httpEndpoint: Enabled}", "spec.metadataOptions.httpEndpoint"},
+		{class + "metadataOptions: {httpProtocolIPv6: Enabled}", "spec.metadataOptions.httpProtocolIPv6"},
+		{class + "metadataOptions: {httpTokens: v2}", "spec.metadataOptions.httpTokens"},
+		{class + "network: {interfaces: [{type: efa}]}", "spec.network.interfaces[0].type"},
+		{class + "blockDeviceMappings: [{deviceName: a, ebs: {volumeType: GP3}}]", "spec.blockDeviceMappings[0].ebs.volumeType"},
 		{strings.Replace(pool, "v1beta1", "v1", 1), "apiVersion: Weft reads EFANodePool as weft.sh/v1beta1"},
 		{strings.Replace(pool, "EFANodePool", "NodePool", 1), "Weft has no NodePool"},
 	} {
