@@ -21,12 +21,12 @@ spec:
           # The image is large, and a worker's node has it already.
           affinity:
             podAffinity:
-              preferredDuringSchedulingIgnoredDuringExecution:
-                - weight: 100
-                  podAffinityTerm:
-                    topologyKey: kubernetes.io/hostname
-                    labelSelector:
-                      matchLabels: {training.kubeflow.org/job-name: nccl-test}
+              requiredDuringSchedulingIgnoredDuringExecution:
+                - topologyKey: kubernetes.io/hostname
+                  labelSelector:
+                    matchLabels:
+                      training.kubeflow.org/job-name: nccl-test
+                      training.kubeflow.org/job-role: worker
           nodeSelector:
             kubernetes.io/arch: amd64
           containers:
