@@ -88,7 +88,7 @@ func (s *sizer) size(m *Model) error {
 		RAID0:            s.spec.InstanceStorePolicy == v1beta1.InstanceStoreRAID0 && t.NVMeGB > 0,
 	}
 	setAside, offered := s.hugePageBytes(t)
-	disk := podVolumeBytes(s.class, m.RootDeviceName)
+	disk := podVolumeBytes(s.class, m)
 	if m.Settings.RAID0 {
 		disk = t.NVMeGB * 1e9
 	}

@@ -106,7 +106,7 @@ func (b *builder) model(t *catalog.InstanceType) (*Model, error) {
 		if err != nil {
 			return nil, err
 		}
-		model.ImageID, model.RootDeviceName = image.ID, image.RootDeviceName
+		model.ImageID, model.RootDeviceName, model.RootVolumeGiB = image.ID, image.RootDeviceName, image.RootVolumeGiB
 	}
 	if err := b.sizer.size(model); err != nil {
 		return nil, err

@@ -41,6 +41,8 @@ type Model struct {
 	ImageID string
 	// RootDeviceName is the device that the image boots from, and empty if that is not known.
 	RootDeviceName string
+	// RootVolumeGiB is the size of the image's root snapshot, and 0 if that is not known.
+	RootVolumeGiB int32
 	// Interfaces are those that an instance launches with.
 	Interfaces fabric.Interfaces
 	// Settings are what the node must be configured with for Allocatable to come true.

@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// DefaultVolumeGiB is the size of the volume for images and pods' storage. ML images often unpack to 20 GiB or more.
-	DefaultVolumeGiB = 200
+	// defaultVolumeGiB is the size of the volume for images and pods' storage. ML images often unpack to 20 GiB or more.
+	defaultVolumeGiB = 200
 	// imageVolumeGiB is that volume's size in the EKS images, and so the least that it can be.
 	imageVolumeGiB = 20
 
@@ -37,9 +37,17 @@ func VolumeGiB(volume *v1beta1.BlockDevice) int64 {
 	return (volume.VolumeSize.Value() + gib - 1) / gib
 }
 
-func podVolumeBytes(class *v1beta1.EFANodeClass, rootDevice string) int64 {
+// DefaultVolumeGiB is the size of the volume for pods' storage where none is given. EC2 refuses one smaller than its snapshot.
+func (m *Model) DefaultVolumeGiB(device string) int32 {
+	if device == m.RootDeviceName {
+		return max(defaultVolumeGiB, m.RootVolumeGiB)
+	}
+	return defaultVolumeGiB
+}
+
+func podVolumeBytes(class *v1beta1.EFANodeClass, m *Model) int64 {
 	spec := &class.Spec
-	device := PodVolume(spec, rootDevice)
+	device := PodVolume(spec, m.RootDeviceName)
 	var size int64
 	// The size in a snapshot, or in a base template that has not been read, is not known, so the least is assumed.
 	unknown := spec.LaunchTemplate != nil
@@ -55,5 +63,5 @@ func podVolumeBytes(class *v1beta1.EFANodeClass, rootDevice string) int64 {
 	if unknown {
 		return cmp.Or(size, imageVolumeGiB) * gib
 	}
-	return cmp.Or(size, DefaultVolumeGiB) * gib
+	return cmp.Or(size, int64(m.DefaultVolumeGiB(device))) * gib
 }

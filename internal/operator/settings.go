@@ -55,7 +55,7 @@ func (s *Settings) AddFlags(flags *pflag.FlagSet) {
 	text(&s.ClusterEndpoint, "cluster-endpoint", "the API server's URL for nodes, if not the one that EKS reports")
 	text(&s.Region, "aws-region", "the cluster's region, if the AWS configuration does not give it")
 	text(&s.InterruptionQueue, "interruption-queue", "the name or URL of the SQS queue that receives AWS's interruption and maintenance events")
-	flags.BoolVar(&s.IsolatedVPC, "isolated-vpc", s.IsolatedVPC, "make no call to IAM or the Pricing API, and use the built-in prices")
+	flags.BoolVar(&s.IsolatedVPC, "isolated-vpc", s.IsolatedVPC, "make no call to IAM or the Pricing API, and use the built-in on-demand prices")
 	text(&s.MetricsAddress, "metrics-address", "where to serve /metrics")
 	text(&s.HealthAddress, "health-address", "where to serve /healthz and /readyz")
 	text(&s.LogLevel, "log-level", "debug, info, warn or error")

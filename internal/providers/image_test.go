@@ -61,6 +61,9 @@ func TestImages(t *testing.T) {
 			var ids, variants []string
 			for _, image := range images {
 				ids, variants = append(ids, image.ID), append(variants, image.Architecture+"/"+string(image.Variant))
+				if test.family == "" {
+					equal(t, "root volume", image.RootVolumeGiB, 20)
+				}
 			}
 			if slices.Sort(variants); test.ids != "" {
 				equal(t, "IDs", strings.Join(ids, " "), test.ids)

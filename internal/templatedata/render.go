@@ -61,7 +61,7 @@ func Render(in Input) (Template, error) {
 	d.refuseWhatWeftDecides()
 	d.setImage(in.Class, in.Model.ImageID)
 	d.setInstance(spec, in.Cluster.IPv6)
-	d.setVolumes(spec, in.Model.RootDeviceName)
+	d.setVolumes(spec, in.Model)
 	d.setInterfaces(&in)
 	d.checkBaseTags(spec.Tags)
 	if err := errors.Join(d.conflictError(), d.setUserData(&in), d.setCapacity(&in)); err != nil {

@@ -114,6 +114,27 @@ NetworkInterfaces:
 	}
 }
 
+func TestDefaultVolumeHoldsTheImage(t *testing.T) {
+	for _, tc := range []struct {
+		spec        string
+		image, want int32
+	}{
+		{`{}`, 20, 200},
+		{`{}`, 300, 300},
+		{`amiFamily: Bottlerocket`, 300, 200},
+		{`blockDeviceMappings: [{deviceName: /dev/xvda, ebs: {volumeSize: 500Gi}}]`, 300, 500},
+	} {
+		in := input(t, tc.spec, "")
+		in.Class.Status.AMIs[0].RootDeviceName, in.Class.Status.AMIs[0].RootVolumeGiB = "/dev/xvda", tc.image
+		in.Model = nodemodel.Build(nodemodel.Input{Class: in.Class, Types: []*catalog.InstanceType{in.Model.Type}}).Models[0]
+		volumes := render(t, in).Data.BlockDeviceMappings
+		size, storage := *volumes[len(volumes)-1].Ebs.VolumeSize, in.Model.Allocatable.StorageEphemeral()
+		if size != tc.want || storage.Value() != int64(tc.want*9/10-1)<<30 {
+			t.Errorf("%s with an image of %d GiB: got %d GiB and %s for pods, want %d GiB", tc.spec, tc.image, size, storage, tc.want)
+		}
+	}
+}
+
 func TestReservedCapacity(t *testing.T) {
 	in := input(t, `{}`, "")
 	in.CapacityType = v1beta1.CapacityReserved

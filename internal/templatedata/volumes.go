@@ -17,10 +17,10 @@ const maxVolumeGiB = 64 << 10
 
 // setVolumes adds the class's volumes to the base's. The boot volume and that of pods' storage are always listed,
 // so that they are encrypted.
-func (d *draft) setVolumes(spec *v1beta1.EFANodeClassSpec, rootDevice string) {
-	podVolume := nodemodel.PodVolume(spec, rootDevice)
+func (d *draft) setVolumes(spec *v1beta1.EFANodeClassSpec, model *nodemodel.Model) {
+	podVolume := nodemodel.PodVolume(spec, model.RootDeviceName)
 	mappings := slices.Clone(spec.BlockDeviceMappings)
-	for _, device := range []string{cmp.Or(rootDevice, nodemodel.DefaultRootDevice), podVolume} {
+	for _, device := range []string{cmp.Or(model.RootDeviceName, nodemodel.DefaultRootDevice), podVolume} {
 		if !slices.ContainsFunc(mappings, func(m v1beta1.BlockDeviceMapping) bool { return m.DeviceName == device }) {
 			mappings = append(mappings, v1beta1.BlockDeviceMapping{DeviceName: device})
 		}
@@ -31,7 +31,7 @@ func (d *draft) setVolumes(spec *v1beta1.EFANodeClassSpec, rootDevice string) {
 		settle(d, prefix+"snapshotID", &volume.SnapshotId, optional(class.SnapshotID), nil)
 		var defaultSize *int32
 		if device == podVolume && volume.SnapshotId == nil {
-			defaultSize = new(int32(nodemodel.DefaultVolumeGiB))
+			defaultSize = new(model.DefaultVolumeGiB(device))
 		}
 		settle(d, prefix+"volumeSize", &volume.VolumeSize, optional(int32(nodemodel.VolumeGiB(class))), defaultSize)
 		settleText(d, prefix+"volumeType", &volume.VolumeType, class.VolumeType, string(ec2types.VolumeTypeGp3))

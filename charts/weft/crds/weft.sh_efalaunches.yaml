@@ -218,7 +218,8 @@ spec:
                         - type: string
                         pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                         x-kubernetes-int-or-string: true
-                      description: Devices are the accelerators that those pods request.
+                      description: Devices are the accelerators that the pods planned
+                        for each node request.
                       type: object
                     pods:
                       description: Pods are the pods planned for each node.
@@ -227,7 +228,7 @@ spec:
                           that a node was planned for.
                         properties:
                           count:
-                            description: Count is how many of them.
+                            description: Count is the number of pods of this shape.
                             format: int32
                             minimum: 1
                             type: integer
@@ -246,8 +247,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               pendingSince:
-                description: PendingSince is when the longest-waiting of their pods
-                  was created.
+                description: PendingSince is when the longest-waiting of the launch's
+                  pods was created.
                 format: date-time
                 type: string
               placementGroup:
@@ -415,13 +416,14 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               failure:
-                description: Failure is set if they are fewer than were asked for.
+                description: Failure is set if EC2 launched fewer instances than were
+                  asked for.
                 properties:
                   code:
                     description: Code is EC2's error code.
                     type: string
                   message:
-                    description: Message is EC2's message.
+                    description: Message is EC2's message, with any advice from Weft.
                     type: string
                   reason:
                     description: Reason is the kind of cause.
@@ -445,7 +447,7 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               nodeFailure:
-                description: NodeFailure is the first of them that never became ready.
+                description: NodeFailure is the first instance that never became ready.
                   Weft backs off from these.
                 properties:
                   instanceID:

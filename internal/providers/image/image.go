@@ -104,11 +104,21 @@ func (p *Provider) describe(ctx context.Context, query *ec2.DescribeImagesInput)
 	for _, image := range images {
 		if arch := awsapi.Architecture(string(image.Architecture)); arch != "" && image.State == ec2types.ImageStateAvailable {
 			found = append(found, candidate{created: aws.ToString(image.CreationDate), AMI: v1beta1.AMI{
-				ID: aws.ToString(image.ImageId), Name: aws.ToString(image.Name), Architecture: arch, RootDeviceName: aws.ToString(image.RootDeviceName),
+				ID: aws.ToString(image.ImageId), Name: aws.ToString(image.Name), Architecture: arch,
+				RootDeviceName: aws.ToString(image.RootDeviceName), RootVolumeGiB: rootVolumeGiB(&image),
 			}})
 		}
 	}
 	return found, nil
+}
+
+func rootVolumeGiB(image *ec2types.Image) int32 {
+	for _, mapping := range image.BlockDeviceMappings {
+		if mapping.Ebs != nil && aws.ToString(mapping.DeviceName) == aws.ToString(image.RootDeviceName) {
+			return aws.ToInt32(mapping.Ebs.VolumeSize)
+		}
+	}
+	return 0
 }
 
 // parameter returns "" if there is no such parameter.

@@ -98,7 +98,7 @@ type OwnerReference struct {
 type PlannedPods struct {
 	// Shape is a digest of what the pods need.
 	Shape string `json:"shape"`
-	// Count is how many of them.
+	// Count is the number of pods of this shape.
 	// +kubebuilder:validation:Minimum=1
 	Count int32 `json:"count"`
 }

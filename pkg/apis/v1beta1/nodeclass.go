@@ -123,7 +123,8 @@ type EFANodeClassSpec struct {
 	Devices corev1.ResourceList `json:"devices,omitempty"`
 	// Proxy sends the node's own traffic through a forward proxy.
 	Proxy *Proxy `json:"proxy,omitempty"`
-	// BlockDeviceMappings change or add to the default volumes, which are encrypted gp3 with 200Gi for pods.
+	// BlockDeviceMappings change or add to the default volumes, which are encrypted gp3 with 200Gi for pods,
+	// or the image's size if that is larger.
 	// +kubebuilder:validation:MaxItems=50
 	// +listType=atomic
 	// +kubebuilder:validation:XValidation:rule="self.all(a, self.exists_one(b, b.deviceName == a.deviceName))",message="a device can be listed only once"

@@ -66,6 +66,8 @@ type AMI struct {
 	Variant AMIVariant `json:"variant,omitempty"`
 	// RootDeviceName is the device that it boots from.
 	RootDeviceName string `json:"rootDeviceName,omitempty"`
+	// RootVolumeGiB is the size of the image's root snapshot, and so the least that the boot volume can be.
+	RootVolumeGiB int32 `json:"rootVolumeGiB,omitempty"`
 }
 
 // ReservationType tells the kinds of reservation apart.

@@ -242,11 +242,11 @@ type EFANodePoolStatus struct {
 	// Nodes counts the pool's instances, booting and leaving ones included.
 	// +optional
 	Nodes int32 `json:"nodes"`
-	// ReadyNodes counts those that are ready.
+	// ReadyNodes counts the pool's nodes that are ready.
 	ReadyNodes int32 `json:"readyNodes,omitempty"`
-	// HourlyCost is what they cost, in US dollars.
+	// HourlyCost is what the pool's instances cost an hour, in US dollars.
 	HourlyCost string `json:"hourlyCost,omitempty"`
-	// Resources is their summed capacity.
+	// Resources is the summed capacity of the pool's instances.
 	Resources corev1.ResourceList `json:"resources,omitempty"`
 	// Conditions are Ready, NodesHealthy and BudgetsValid.
 	// +listType=map

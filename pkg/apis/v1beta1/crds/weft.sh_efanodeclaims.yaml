@@ -149,7 +149,7 @@ spec:
                         that a node was planned for.
                       properties:
                         count:
-                          description: Count is how many of them.
+                          description: Count is the number of pods of this shape.
                           format: int32
                           minimum: 1
                           type: integer

@@ -137,8 +137,9 @@ spec:
                   It is off by default.
                 type: boolean
               blockDeviceMappings:
-                description: BlockDeviceMappings change or add to the default volumes,
-                  which are encrypted gp3 with 200Gi for pods.
+                description: |-
+                  BlockDeviceMappings change or add to the default volumes, which are encrypted gp3 with 200Gi for pods,
+                  or the image's size if that is larger.
                 items:
                   description: BlockDeviceMapping is one EBS volume of a node.
                   properties:
@@ -694,6 +695,11 @@ spec:
                     rootDeviceName:
                       description: RootDeviceName is the device that it boots from.
                       type: string
+                    rootVolumeGiB:
+                      description: RootVolumeGiB is the size of the image's root snapshot,
+                        and so the least that the boot volume can be.
+                      format: int32
+                      type: integer
                     variant:
                       description: Variant is standard, nvidia or neuron. An image
                         without one is used for any type of its architecture.

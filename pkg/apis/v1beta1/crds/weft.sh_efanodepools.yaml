@@ -462,7 +462,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               hourlyCost:
-                description: HourlyCost is what they cost, in US dollars.
+                description: HourlyCost is what the pool's instances cost an hour,
+                  in US dollars.
                 type: string
               nodes:
                 description: Nodes counts the pool's instances, booting and leaving
@@ -470,7 +471,7 @@ spec:
                 format: int32
                 type: integer
               readyNodes:
-                description: ReadyNodes counts those that are ready.
+                description: ReadyNodes counts the pool's nodes that are ready.
                 format: int32
                 type: integer
               resources:
@@ -480,7 +481,7 @@ spec:
                   - type: string
                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                   x-kubernetes-int-or-string: true
-                description: Resources is their summed capacity.
+                description: Resources is the summed capacity of the pool's instances.
                 type: object
             type: object
         required:
