@@ -111,7 +111,7 @@ func checkTaints(field string, taints []v1beta1.Taint) error {
 }
 
 func checkRequirement(field string, r v1beta1.Requirement) error {
-	if r.Key == v1beta1.LabelCapacityType || r.Key == "karpenter.sh/capacity-type" {
+	if r.Key == v1beta1.LabelCapacityType || r.Key == nodemodel.LabelKarpenterCapacityType {
 		for _, value := range r.Values {
 			if err := oneOf(field+".values", value, "on-demand", "spot", "reserved"); err != nil {
 				return err

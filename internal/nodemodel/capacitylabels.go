@@ -4,7 +4,7 @@ import "github.com/weft-efa/weft/pkg/apis/v1beta1"
 
 // CapacityLabels are the labels that say how a node is paid for.
 func CapacityLabels() []string {
-	return []string{v1beta1.LabelCapacityType, twinCapacityType, v1beta1.LabelReservationID}
+	return []string{v1beta1.LabelCapacityType, LabelKarpenterCapacityType, v1beta1.LabelReservationID}
 }
 
 // MakeOnDemand updates a machine whose reservation has ended.

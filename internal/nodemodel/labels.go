@@ -11,6 +11,9 @@ import (
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
 )
 
+// LabelKarpenterCapacityType is Karpenter's name for v1beta1.LabelCapacityType. Nodes have both.
+const LabelKarpenterCapacityType = "karpenter.sh/capacity-type"
+
 const (
 	labelBetaArch = "beta.kubernetes.io/arch"
 	labelBetaOS   = "beta.kubernetes.io/os"
@@ -18,7 +21,6 @@ const (
 	labelEBSZone  = "topology.ebs.csi.aws.com/zone"
 
 	// Karpenter's labels that only describe an instance, which let manifests written for it work unchanged.
-	twinCapacityType     = "karpenter.sh/capacity-type"
 	twinPrefix           = "karpenter.k8s.aws/instance-"
 	twinCategory         = twinPrefix + "category"
 	twinFamily           = twinPrefix + "family"
@@ -48,7 +50,7 @@ func WellKnownLabel(key string) bool {
 		v1beta1.LabelInstanceCategory, v1beta1.LabelInstanceFamily, v1beta1.LabelInstanceSize, v1beta1.LabelInstanceGeneration,
 		v1beta1.LabelInstanceGPUName, v1beta1.LabelInstanceGPUCount, v1beta1.LabelInstanceGPUMemory,
 		v1beta1.LabelEFACount, v1beta1.LabelEFADriver,
-		twinCapacityType, twinCategory, twinFamily, twinSize, twinGeneration, twinCPU, twinCPUMaker, twinMemory,
+		LabelKarpenterCapacityType, twinCategory, twinFamily, twinSize, twinGeneration, twinCPU, twinCPUMaker, twinMemory,
 		twinHypervisor, twinLocalNVMe, twinGPUName, twinGPUMaker, twinGPUCount, twinGPUMemory,
 		twinAcceleratorName, twinAcceleratorMaker, twinAcceleratorCount:
 		return true
@@ -110,7 +112,7 @@ func offeringLabels(region, zone, zoneID string, capacityType v1beta1.CapacityTy
 	labels := map[string]string{
 		corev1.LabelTopologyRegion: region, corev1.LabelFailureDomainBetaRegion: region,
 		corev1.LabelTopologyZone: zone, corev1.LabelFailureDomainBetaZone: zone, labelEBSZone: zone,
-		v1beta1.LabelCapacityType: string(capacityType), twinCapacityType: string(capacityType),
+		v1beta1.LabelCapacityType: string(capacityType), LabelKarpenterCapacityType: string(capacityType),
 	}
 	if zoneID != "" {
 		labels[labelZoneID] = zoneID

@@ -178,7 +178,7 @@ func (m *market) applyRequirements(p *pool) {
 }
 
 func isCapacityTypeKey(key string) bool {
-	return key == v1beta1.LabelCapacityType || key == "karpenter.sh/capacity-type"
+	return key == v1beta1.LabelCapacityType || key == nodemodel.LabelKarpenterCapacityType
 }
 
 // toleratedBy returns the offers of the pools whose taints the shape tolerates.

@@ -18,8 +18,8 @@ const (
 	nameTag = "Name"
 )
 
-// reservedTag is true for the keys of AWS and Weft, and those by which another controller would claim an instance.
-func reservedTag(key string) bool {
+// ReservedTag is true for the keys of AWS and Weft, and those by which another controller would claim an instance.
+func ReservedTag(key string) bool {
 	prefixes := []string{"weft.sh/", "karpenter.sh/", "karpenter.k8s.aws/", "kubernetes.io/cluster/", "k8s.io/cluster-autoscaler/", "eks:"}
 	return strings.HasPrefix(strings.ToLower(key), "aws:") ||
 		slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
@@ -32,7 +32,7 @@ func checkTags(tags map[string]string) error {
 			return fmt.Errorf("tags has the key %q, and a key takes 1 to %d characters", key, maxTagKey)
 		case utf8.RuneCountInString(tags[key]) > maxTagValue:
 			return fmt.Errorf("tags gives %q a value of more than %d characters", key, maxTagValue)
-		case reservedTag(key):
+		case ReservedTag(key):
 			return fmt.Errorf("tags has the key %q, which is reserved", key)
 		}
 	}
@@ -50,7 +50,7 @@ func (d *draft) checkBaseTags(class map[string]string) {
 			}
 			seen[key] = true
 			// Templates for self-managed nodes carry the cluster's own tag, which does no harm.
-			d.conflictIf(reservedTag(key) && !strings.HasPrefix(key, "kubernetes.io/cluster/"), fmt.Sprintf("the tag %q", key), "the key is reserved")
+			d.conflictIf(ReservedTag(key) && !strings.HasPrefix(key, "kubernetes.io/cluster/"), fmt.Sprintf("the tag %q", key), "the key is reserved")
 			if want, set := class[key]; set && want != value {
 				d.disagree(fmt.Sprintf("tags[%s]", key), fmt.Sprintf("%q", value), fmt.Sprintf("%q", want))
 			}

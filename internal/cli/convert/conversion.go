@@ -9,14 +9,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 
 	"github.com/weft-efa/weft/internal/catalog"
+	"github.com/weft-efa/weft/internal/cli/terminal"
 	"github.com/weft-efa/weft/internal/manifest"
 	"github.com/weft-efa/weft/internal/nodemodel"
+	"github.com/weft-efa/weft/internal/templatedata"
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
 )
 
@@ -27,10 +28,9 @@ const (
 	unknownProfile = "REPLACE_ME"
 )
 
-// The labels and tags that a pool or class refuses, beside the labels that Weft itself decides.
 var (
+	// reservedLabel matches the labels that a pool refuses, beside those that Weft itself decides.
 	reservedLabel = regexp.MustCompile(`^(weft\.sh/|karpenter\.sh/|karpenter\.k8s\.aws/|topology\.kubernetes\.io/|kubernetes\.io/hostname$|eks\.amazonaws\.com/nodegroup$)`)
-	reservedTag   = regexp.MustCompile(`^((?i:aws):|eks:|weft\.sh/|karpenter\.sh/|karpenter\.k8s\.aws/|kubernetes\.io/cluster/|k8s\.io/cluster-autoscaler/)`)
 	placeholder   = regexp.MustCompile(`\$\{?[A-Za-z_]\w*\}?`)
 )
 
@@ -97,12 +97,7 @@ func (c *conversion) convert(document fields) error {
 }
 
 func (c *conversion) note(format string, args ...any) {
-	c.notes = append(c.notes, strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, c.source+": "+fmt.Sprintf(format, args...)))
+	c.notes = append(c.notes, terminal.Printable(c.source+": "+fmt.Sprintf(format, args...)))
 }
 
 func (c *conversion) noteRemains(path string, source fields) {
@@ -175,7 +170,9 @@ func (c *conversion) labels(from fields) fields {
 	return c.without(from, "label", func(key string) bool { return reservedLabel.MatchString(key) || nodemodel.WellKnownLabel(key) })
 }
 
-func (c *conversion) tags(from fields) fields { return c.without(from, "tag", reservedTag.MatchString) }
+func (c *conversion) tags(from fields) fields {
+	return c.without(from, "tag", templatedata.ReservedTag)
+}
 
 // without takes a mapping, less its reserved keys.
 func (c *conversion) without(from fields, what string, reserved func(string) bool) fields {

@@ -20,7 +20,6 @@ import (
 const (
 	instanceTypeLabel = corev1.LabelInstanceTypeStable
 	unregisteredTaint = "karpenter.sh/unregistered"
-	capacityTypeLabel = "karpenter.sh/capacity-type"
 )
 
 // taints are the fields that a NodePool's template shares with a pool.
@@ -89,7 +88,7 @@ func (c *conversion) requirements(sources []fields, labels fields) []fields {
 			c.note("left out the requirement on %s, a label that Weft cannot choose nodes by", key)
 		}
 	}
-	if !slices.ContainsFunc(all, func(r fields) bool { return r["key"] == capacityTypeLabel }) {
+	if !slices.ContainsFunc(all, func(r fields) bool { return r["key"] == nodemodel.LabelKarpenterCapacityType }) {
 		c.note("it names no capacity type, so the pool uses reserved and on-demand capacity, and no spot")
 	}
 	return all

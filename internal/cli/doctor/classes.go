@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/weft-efa/weft/internal/cli/live"
+	"github.com/weft-efa/weft/internal/controllers/nodeclass"
 	"github.com/weft-efa/weft/internal/nodemodel"
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
 )
@@ -43,27 +44,27 @@ type classCheck struct {
 
 func classChecks() []classCheck {
 	return []classCheck{
-		{"subnets", "SubnetsReady", "tag the subnets, or change spec.subnetSelectorTerms", func(c *class) string {
+		{"subnets", nodeclass.ConditionSubnetsReady, "tag the subnets, or change spec.subnetSelectorTerms", func(c *class) string {
 			zones := lo.UniqMap(c.Status.Subnets, func(s v1beta1.Subnet, _ int) string { return s.Zone })
 			return "it has subnets in " + strings.Join(slices.Sorted(slices.Values(zones)), ", ")
 		}},
 		{
-			"security-groups", "SecurityGroupsReady", "have spec.securityGroupSelectorTerms match a group that allows all traffic from and to itself",
+			"security-groups", nodeclass.ConditionSecurityGroupsReady, "have spec.securityGroupSelectorTerms match a group that allows all traffic from and to itself",
 			func(*class) string { return "a group allows all traffic from and to itself" },
 		},
-		{"amis", "AMIsReady", "correct spec.amiSelectorTerms, or remove it to use the latest EKS images", func(c *class) string {
+		{"amis", nodeclass.ConditionAMIsReady, "correct spec.amiSelectorTerms, or remove it to use the latest EKS images", func(c *class) string {
 			return fmt.Sprintf("images found: %d", len(c.Status.AMIs))
 		}},
 		{
-			"instance-profile", "InstanceProfileReady", "set spec.instanceProfile to a profile that holds the nodes' role",
+			"instance-profile", nodeclass.ConditionInstanceProfileReady, "set spec.instanceProfile to a profile that holds the nodes' role",
 			func(c *class) string { return c.Spec.InstanceProfile + " exists and has a role" },
 		},
-		{"reservations", "CapacityReservationsReady", "correct spec.capacityReservationSelectorTerms", func(c *class) string {
+		{"reservations", nodeclass.ConditionCapacityReservationsReady, "correct spec.capacityReservationSelectorTerms", func(c *class) string {
 			return fmt.Sprintf("reservations found: %d", len(c.Status.CapacityReservations))
 		}},
-		{"launch-template", "LaunchTemplateReady", "correct spec.launchTemplate", func(*class) string { return "the base template exists" }},
-		{"placement-group", "PlacementGroupReady", "correct spec.placementGroup", func(*class) string { return "the group can be used" }},
-		{"settings", "ValidationSucceeded", "correct the class", func(*class) string { return "a launch template can be made from it" }},
+		{"launch-template", nodeclass.ConditionLaunchTemplateReady, "correct spec.launchTemplate", func(*class) string { return "the base template exists" }},
+		{"placement-group", nodeclass.ConditionPlacementGroupReady, "correct spec.placementGroup", func(*class) string { return "the group can be used" }},
+		{"settings", nodeclass.ConditionValidationSucceeded, "correct the class", func(*class) string { return "a launch template can be made from it" }},
 	}
 }
 
@@ -84,7 +85,7 @@ func (s *setup) checkClasses(ctx context.Context) []check {
 
 // inconclusive reports whether a condition says nothing about the class itself.
 func inconclusive(c *metav1.Condition) bool {
-	return c == nil || c.Status == metav1.ConditionUnknown || c.Reason == "NotChecked" || c.Reason == string(v1beta1.FailurePermission)
+	return c == nil || c.Status == metav1.ConditionUnknown || c.Reason == nodeclass.ReasonNotChecked || c.Reason == string(v1beta1.FailurePermission)
 }
 
 func (s *setup) judge(c *class, spec classCheck) (_ check, applies bool) {
@@ -92,25 +93,25 @@ func (s *setup) judge(c *class, spec classCheck) (_ check, applies bool) {
 	verdict := meta.FindStatusCondition(c.Status.Conditions, spec.condition)
 	if stored := meta.FindStatusCondition(s.objects.Classes[c.Name].Status.Conditions, spec.condition); inconclusive(verdict) && !inconclusive(stored) {
 		// The controller may see what the user may not.
-		if stored.ObservedGeneration == c.Generation && verdict.Reason != "Waiting" {
+		if stored.ObservedGeneration == c.Generation && verdict.Reason != nodeclass.ReasonWaiting {
 			verdict = stored
 		}
 	}
 	switch {
 	case verdict == nil || verdict.ObservedGeneration != c.Generation:
 		return result.skip("the controller has not resolved the class", "start the controller, or "+credentialsFix), true
-	case verdict.Reason == "NotUsed":
+	case verdict.Reason == nodeclass.ReasonNotUsed:
 		return result, false
-	case verdict.Reason == "Waiting":
+	case verdict.Reason == nodeclass.ReasonWaiting:
 		return result.skip("it "+verdict.Message, "mend the checks above"), true
 	case inconclusive(verdict):
 		return result.skip(verdict.Message, credentialsFix), true
 	case verdict.Status == metav1.ConditionFalse:
-		if problem, commands, ok := strings.Cut(verdict.Message, " To add what is missing: "); ok {
+		if problem, commands, ok := strings.Cut(verdict.Message, nodeclass.BeforeCommands); ok {
 			return result.fail(problem, commands), true
 		}
 		return result.fail(verdict.Message, spec.fix), true
-	case verdict.Reason == "NoneFound":
+	case verdict.Reason == nodeclass.ReasonNoneFound:
 		return result.warn(verdict.Message, spec.fix), true
 	}
 	return result.pass(spec.found(c)), true

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"text/tabwriter"
-	"unicode"
+
+	"github.com/weft-efa/weft/internal/cli/terminal"
 )
 
 // Color is a terminal's code for a foreground colour. All have the same length, which keeps columns in line.
@@ -32,7 +32,7 @@ type Page struct {
 
 // Paint colours text if the page is for a terminal that wants colour.
 func (p *Page) Paint(color Color, text string) Painted {
-	if text = printable(text); p.colored {
+	if text = terminal.Printable(text); p.colored {
 		text = fmt.Sprintf("\x1b[%dm%s\x1b[0m", color, text)
 	}
 	return Painted{text}
@@ -43,21 +43,12 @@ func (p *Page) Line(format string, args ...any) {
 	for i, arg := range args {
 		switch arg := arg.(type) {
 		case string:
-			args[i] = printable(arg)
+			args[i] = terminal.Printable(arg)
 		case Painted:
 			args[i] = arg.text
 		}
 	}
 	fmt.Fprintf(p.writer, format+"\n", args...)
-}
-
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
 }
 
 // Result is what a command prints: its fields as JSON, or its own text.
@@ -90,6 +81,6 @@ func (f *Flags) Interactive(out io.Writer) bool {
 // PrintNotes writes remarks that are not part of the result.
 func PrintNotes(out io.Writer, notes []string) {
 	for _, note := range notes {
-		fmt.Fprintln(out, "note:", printable(note))
+		fmt.Fprintln(out, "note:", terminal.Printable(note))
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weft-efa/weft/internal/cli/exit"
+	"github.com/weft-efa/weft/internal/cli/terminal"
 	"github.com/weft-efa/weft/internal/manifest"
 	"github.com/weft-efa/weft/internal/planner"
 )
@@ -72,7 +73,7 @@ The exit code is 1 if a pod cannot be placed, and 2 for bad input.`, manifest.Ma
 	return cmd
 }
 
-func (f *flags) check(options Options) error {
+func (f *flags) check() error {
 	switch {
 	case len(f.files) == 0:
 		return errors.New("name the manifests with -f FILE, -f FOLDER, or -f - for standard input")
@@ -80,14 +81,12 @@ func (f *flags) check(options Options) error {
 		return fmt.Errorf("--output is %q; use table or json", f.output)
 	case !f.live && f.cluster != LiveFlags{}:
 		return errors.New("--kubeconfig, --context and --cluster-name apply only with --live")
-	case f.live && options.Live == nil:
-		return errors.New("--live is not available in this program")
 	}
 	return nil
 }
 
 func run(cmd *cobra.Command, options Options, f *flags) error {
-	if err := f.check(options); err != nil {
+	if err := f.check(); err != nil {
 		return err
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
@@ -114,7 +113,7 @@ func run(cmd *cobra.Command, options Options, f *flags) error {
 	result.PlanSeconds = time.Since(start).Seconds()
 
 	for _, note := range e.notes {
-		fmt.Fprintln(cmd.ErrOrStderr(), "note:", printable(note))
+		fmt.Fprintln(cmd.ErrOrStderr(), "note:", terminal.Printable(note))
 	}
 	if f.output == "json" {
 		encoder := json.NewEncoder(cmd.OutOrStdout())

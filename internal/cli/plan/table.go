@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"strings"
 	"text/tabwriter"
-	"unicode"
+
+	"github.com/weft-efa/weft/internal/cli/terminal"
 )
 
 const hoursPerDay = 24
@@ -42,7 +42,7 @@ func (r *report) writeLaunches(w io.Writer) {
 			cost = fmt.Sprintf("%.2f", l.HourlyPrice*float64(len(l.Nodes)))
 		}
 		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%d\t%d\t%d\t%s\n",
-			printable(l.Pool), printable(cmp.Or(l.Gang, "-")), l.InstanceType, l.Zone, l.CapacityType, len(l.Nodes), pods, l.EFAs, cost)
+			terminal.Printable(l.Pool), terminal.Printable(cmp.Or(l.Gang, "-")), l.InstanceType, l.Zone, l.CapacityType, len(l.Nodes), pods, l.EFAs, cost)
 		nodes += len(l.Nodes)
 	}
 	fmt.Fprintf(w, "\nTotal: %s, $%.2f per hour, $%.2f per day.\n", counted(nodes, "node"), r.HourlyCost, r.HourlyCost*hoursPerDay)
@@ -63,16 +63,6 @@ func (r *report) writeUnplaced(w io.Writer) {
 	}
 	fmt.Fprintln(w, "\nUnplaced:")
 	for _, reason := range reasons {
-		fmt.Fprintf(w, "  %s\n    %s\n", printable(abridged(pods[reason])), printable(reason))
+		fmt.Fprintf(w, "  %s\n    %s\n", terminal.Printable(abridged(pods[reason])), terminal.Printable(reason))
 	}
-}
-
-// printable keeps text from a manifest from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
 }

@@ -30,7 +30,7 @@ type look struct {
 
 func resolved() condition.Verdict { return condition.True(reasonResolved, "") }
 
-func notUsed() condition.Verdict { return condition.True(reasonNotUsed, "") }
+func notUsed() condition.Verdict { return condition.True(ReasonNotUsed, "") }
 
 func (l *look) subnets(ctx context.Context) (_ condition.Verdict, err error) {
 	if l.foundSubnets, err = l.providers.Subnets.Find(ctx, l.class.Spec.SubnetSelectorTerms); err != nil {
@@ -96,7 +96,7 @@ func (l *look) reservations(ctx context.Context) (condition.Verdict, error) {
 		return notUsed(), nil
 	case len(found) == 0:
 		// Reservations end, and the class must then go on launching other capacity.
-		return condition.True("NoneFound", "no active or upcoming Linux reservation matches capacityReservationSelectorTerms "+quote(terms)), nil
+		return condition.True(ReasonNoneFound, "no active or upcoming Linux reservation matches capacityReservationSelectorTerms "+quote(terms)), nil
 	}
 	return resolved(), nil
 }
@@ -125,7 +125,7 @@ func (l *look) placementGroup(ctx context.Context) (condition.Verdict, error) {
 func (l *look) instanceProfile(ctx context.Context) (condition.Verdict, error) {
 	err := l.providers.InstanceProfiles.Check(ctx, l.class.Spec.InstanceProfile)
 	if errors.Is(err, instanceprofile.ErrUnchecked) {
-		return condition.True(reasonNotChecked, err.Error()), nil
+		return condition.True(ReasonNotChecked, err.Error()), nil
 	}
 	return resolved(), err
 }
@@ -133,7 +133,7 @@ func (l *look) instanceProfile(ctx context.Context) (condition.Verdict, error) {
 // validate checks that what was found fits together, and that a launch template can be made from it.
 func (l *look) validate(ctx context.Context) (condition.Verdict, error) {
 	if len(l.foundSubnets) == 0 || len(l.foundGroups) == 0 || !l.foundImages || !l.foundBase {
-		return condition.Unknown(reasonWaiting, "waits for the subnets, security groups, images and base template"), nil
+		return condition.Unknown(ReasonWaiting, "waits for the subnets, security groups, images and base template"), nil
 	}
 	cluster, err := l.providers.Cluster.Get(ctx)
 	if err != nil {

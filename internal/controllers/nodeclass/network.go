@@ -35,7 +35,7 @@ func efaTraffic(shared, extra []securitygroup.Group, interfaces []v1beta1.Networ
 		}
 	}
 	return condition.False("SecurityGroupBlocksEFA", "EFA needs a security group that allows all traffic from and to itself, "+
-		"and a rule for 0.0.0.0/0 does not count. To add what is missing: "+strings.Join(commands, " && "))
+		"and a rule for 0.0.0.0/0 does not count."+BeforeCommands+strings.Join(commands, " && "))
 }
 
 func interfaceGroupIDs(interfaces []v1beta1.NetworkInterface) []string {

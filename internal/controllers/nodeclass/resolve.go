@@ -21,17 +21,37 @@ import (
 // lookTimeout keeps one unreachable service from holding back what the others found.
 const lookTimeout = 30 * time.Second
 
-// The reasons of a class's conditions.
+// The conditions of a class, beside Ready.
+const (
+	ConditionSubnetsReady              = "SubnetsReady"
+	ConditionSecurityGroupsReady       = "SecurityGroupsReady"
+	ConditionAMIsReady                 = "AMIsReady"
+	ConditionCapacityReservationsReady = "CapacityReservationsReady"
+	ConditionLaunchTemplateReady       = "LaunchTemplateReady"
+	ConditionPlacementGroupReady       = "PlacementGroupReady"
+	ConditionInstanceProfileReady      = "InstanceProfileReady"
+	ConditionValidationSucceeded       = "ValidationSucceeded"
+)
+
+// The reasons that weft doctor tells apart.
+const (
+	ReasonNotUsed    = "NotUsed"
+	ReasonNotChecked = "NotChecked"
+	ReasonNoneFound  = "NoneFound"
+	ReasonWaiting    = "Waiting"
+)
+
+// BeforeCommands parts a condition's message from the commands that would mend it.
+const BeforeCommands = " To add what is missing: "
+
+// The other reasons of a class's conditions.
 const (
 	reasonReady          = "Ready"
 	reasonResolved       = "Resolved"
-	reasonNotUsed        = "NotUsed"
-	reasonNotChecked     = "NotChecked"
 	reasonDeleting       = "Deleting"
-	reasonWaiting        = "Waiting"
 	reasonAWSUnavailable = "AWSUnavailable"
 	reasonAWSRefused     = "AWSRefused"
-	reasonDenied         = "PermissionDenied"
+	reasonDenied         = string(v1beta1.FailurePermission)
 )
 
 // check resolves one thing into the class's status, and owns one condition.
@@ -47,14 +67,14 @@ type check struct {
 // checks are in the order in which Ready reports their failures. The last needs what the others found.
 func checks() []check {
 	return []check{
-		{"SubnetsReady", "SubnetsNotFound", counts, (*look).subnets},
-		{"SecurityGroupsReady", "SecurityGroupsNotFound", everything, (*look).securityGroups},
-		{"AMIsReady", "AMIsNotFound", everything, (*look).images},
-		{"CapacityReservationsReady", "CapacityReservationsNotFound", counts, (*look).reservations},
-		{"LaunchTemplateReady", "LaunchTemplateNotFound", everything, (*look).baseTemplate},
-		{"PlacementGroupReady", "PlacementGroupUnusable", everything, (*look).placementGroup},
-		{"InstanceProfileReady", "InstanceProfileUnusable", everything, (*look).instanceProfile},
-		{"ValidationSucceeded", "InvalidSettings", everything, (*look).validate},
+		{ConditionSubnetsReady, "SubnetsNotFound", counts, (*look).subnets},
+		{ConditionSecurityGroupsReady, "SecurityGroupsNotFound", everything, (*look).securityGroups},
+		{ConditionAMIsReady, "AMIsNotFound", everything, (*look).images},
+		{ConditionCapacityReservationsReady, "CapacityReservationsNotFound", counts, (*look).reservations},
+		{ConditionLaunchTemplateReady, "LaunchTemplateNotFound", everything, (*look).baseTemplate},
+		{ConditionPlacementGroupReady, "PlacementGroupUnusable", everything, (*look).placementGroup},
+		{ConditionInstanceProfileReady, "InstanceProfileUnusable", everything, (*look).instanceProfile},
+		{ConditionValidationSucceeded, "InvalidSettings", everything, (*look).validate},
 	}
 }
 

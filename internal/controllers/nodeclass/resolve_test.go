@@ -141,7 +141,7 @@ func TestProfileThatCannotBeCheckedIsNotFatal(t *testing.T) {
 			h := start(t, account, time.Hour)
 			h.create(awstest.Class(name))
 			class, _ := h.judged(name, reasonReady)
-			if got := condition.Get(class.Status.Conditions, "InstanceProfileReady"); got.Reason != reasonNotChecked {
+			if got := condition.Get(class.Status.Conditions, "InstanceProfileReady"); got.Reason != ReasonNotChecked {
 				t.Errorf("got %+v", got)
 			}
 			if called := len(account.Calls("GetInstanceProfile")) > 0; called == isolated {
