@@ -69,7 +69,7 @@ func (s *Settings) AddFlags(flags *pflag.FlagSet) {
 	span(&s.RetryAfter, "retry-after", "how long an offering is left alone after EC2 first refuses it; all other back-offs scale with it")
 	span(&s.RepairAfter, "repair-after", "how long a node may be unhealthy before it is replaced")
 	span(&s.MaintenanceLead, "maintenance-lead", "how long before scheduled maintenance a node is drained even if it runs work")
-	span(&s.SweepEvery, "sweep-every", "how often AWS is searched for orphans, lost instances and unused templates and placement groups")
+	span(&s.SweepEvery, "sweep-every", "how often AWS is searched for lost instances and for what nothing uses; orphan instances wait this much longer for each 250 nodes")
 	span(&s.ClassRefreshEvery, "class-refresh-every", "how often each class's subnets, security groups, images and reservations are read again")
 	span(&s.LaunchTemplateKeepFor, "launch-template-keep-for", "how long a launch template that nothing uses is kept")
 }

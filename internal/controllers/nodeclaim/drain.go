@@ -85,7 +85,7 @@ func (c *Controller) empty(ctx context.Context, s *subject, reason string) (cond
 func nextToGo(pods []*corev1.Pod, s *subject) []*corev1.Pod {
 	// Without a kubelet, nothing will report that a pod has stopped.
 	unattended := !health.NodeReady(s.Node)
-	closed := lo.Latest(s.Claim.DeletionTimestamp.Time.Add(settleTime), cordonedAt(s.Node))
+	closed := lo.Latest(s.Claim.DeletionTimestamp.Add(settleTime), cordonedAt(s.Node))
 	var ordinary, critical []*corev1.Pod
 	for _, pod := range pods {
 		switch {
