@@ -18,7 +18,9 @@ func TestControllerHasOnlyTheRightsItNeeds(t *testing.T) {
 	for request, want := range map[authorizationv1.ResourceAttributes]bool{
 		{Verb: "patch", Resource: "pods"}:                            true,
 		{Verb: "create", Resource: "pods", Subresource: "eviction"}:  true,
-		{Verb: "delete", Resource: "pods"}:                           false,
+		{Verb: "delete", Resource: "pods"}:                           true, // at a drain's deadline
+		{Verb: "create", Resource: "pods"}:                           false,
+		{Verb: "create", Resource: "pods", Subresource: "exec"}:      false,
 		{Verb: "create", Resource: "nodes"}:                          false,
 		{Verb: "get", Resource: "secrets"}:                           false,
 		{Verb: "create", Group: "weft.sh", Resource: "efalaunches"}:  true,
