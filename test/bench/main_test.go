@@ -1,4 +1,4 @@
-// Package bench measures the running controller in the sandbox.
+// Package bench measures bin/weft: its plans offline, and the running controller in the sandbox.
 package bench
 
 import (
