@@ -20,19 +20,12 @@ func (h *host) freed() bool {
 	return h.is(Ready) && !h.busy() && !h.node.Booking.Spare && !h.inFixedGroup()
 }
 
-// ending reports whether the gang's pods are finishing one after another.
+// ending reports whether the gang's pods are finishing one after another. It does not ask whether the bookings say
+// Started, since a pod can end before that is written.
 func (g *gang) ending() bool {
-	var last time.Time
-	freed := false
-	for _, h := range g.own {
-		if h.freed() && h.node.Booking.Started {
-			freed = true
-			if h.node.Since.After(last) {
-				last = h.node.Since
-			}
-		}
-	}
-	return freed && len(g.members) == 0 && len(g.boundHosts) > 0 && !g.cluster.due(last.Add(endingWait))
+	return len(g.members) == 0 && len(g.boundHosts) > 0 && slices.ContainsFunc(g.own, func(h *host) bool {
+		return h.freed() && !g.cluster.due(h.node.Since.Add(endingWait))
+	})
 }
 
 // awaitsEndingGang reports whether the gang would take the first nodes of one that is ending and launch the rest. If

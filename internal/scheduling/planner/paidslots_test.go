@@ -88,6 +88,12 @@ func TestGangWaitsForTheRestOfOneThatIsEnding(t *testing.T) {
 			ending(time.Second, tolerant)(w)
 			w.gang("last", 1, whole())
 		}, want: lines("next: 4 wait: GangEnding", "last: 1 wait: LimitReached"), says: "ml/first, which is ending"},
+		{name: "its pods ended before their start was recorded", given: func(w *world) {
+			ending(time.Second, tolerant)(w)
+			for _, n := range w.nodes {
+				n.Booking.Started = false
+			}
+		}, want: lines("next: 4 wait: GangEnding")},
 		{name: "no other has followed", given: ending(time.Minute, tolerant),
 			want: lines("next: use 1 p5.48xlarge in a", "next: buy 3 p5.48xlarge in a, group-first")},
 		{name: "its nodes are of no use", given: ending(time.Second, selecting(zoneKey, "b")),
