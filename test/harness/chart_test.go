@@ -83,3 +83,24 @@ func TestChartNamesABadValue(t *testing.T) {
 		}
 	}
 }
+
+func TestChartWarnsOfAPoolWithNoLimits(t *testing.T) {
+	env := bare(t, "")
+	values := filepath.Join(t.TempDir(), "values.yaml")
+	env.Must(os.WriteFile(values, []byte(`
+clusterName: prod
+defaultPool: {enabled: true, instanceProfile: nodes}
+nodePools:
+  - {name: unlimited, spec: {nodeClassRef: {name: default}}}
+  - {name: empty, spec: {nodeClassRef: {name: default}, limits: {}}}
+  - {name: limited, spec: {nodeClassRef: {name: default}, limits: {nodes: 4}}}
+  - {name: fixed, spec: {nodeClassRef: {name: default}, replicas: 0}}
+`), 0o600))
+	printed, err := env.Sandbox.Run(env.Context(), "helm", "install", "other", chart, "--dry-run=client", "--values", values)
+	env.Must(err)
+	for pool, want := range map[string]bool{"default": true, "unlimited": true, "empty": true, "limited": false, "fixed": false} {
+		if strings.Contains(printed, "pool "+pool+" has no limits") != want {
+			t.Errorf("pool %s is warned of: %t, want %t", pool, !want, want)
+		}
+	}
+}
