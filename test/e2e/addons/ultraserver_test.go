@@ -18,9 +18,9 @@ import (
 
 const clique = "nvidia.com/gpu.clique"
 
-func ultraServerExample(t *testing.T, name string) string {
+func example(t *testing.T, name string) string {
 	t.Helper()
-	text, err := os.ReadFile("../../../examples/ultraserver/" + name)
+	text, err := os.ReadFile("../../../examples/" + name)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -33,10 +33,10 @@ func inBlocks(env *h.Env, want string) error {
 }
 
 func TestUltraServerExampleRunsAndStaysInItsDomain(t *testing.T) {
-	scenario, workers := ultraServerExample(t, "scenario.yaml"), h.App("all-reduce-worker")
+	scenario, workers := example(t, "sandbox/ultraserver.yaml"), h.App("all-reduce-worker")
 	env := suite.New(t, h.Options{Scenario: scenario + "cliqueSeconds: 600", ControllerEnv: []string{"BATCH_IDLE=100ms", "CLASS_REFRESH_EVERY=1s", "SWEEP_EVERY=500ms"}})
-	env.CreateYAML(ultraServerExample(t, "class.yaml") + "---\n" + ultraServerExample(t, "pool.yaml"))
-	createPods := submitMPIJob(env, []byte(ultraServerExample(t, "job.yaml")))
+	env.CreateYAML(example(t, "ultraserver/class.yaml") + "---\n" + example(t, "ultraserver/pool.yaml"))
+	createPods := submitMPIJob(env, []byte(example(t, "ultraserver/job.yaml")))
 	createPods("Worker")
 
 	t.Log("the nodes are held until they have their clique")
