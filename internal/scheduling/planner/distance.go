@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	"github.com/weft-efa/weft/internal/scheduling/planner/offerings"
+	"github.com/weft-efa/weft/internal/scheduling/planner/selector"
 )
 
 // layerLabels are set by the AWS cloud controller manager, from the top of the network down. Few types have the last.
 var layerLabels = [...]string{
-	"topology.k8s.aws/network-node-layer-1", "topology.k8s.aws/network-node-layer-2",
-	"topology.k8s.aws/network-node-layer-3", "topology.k8s.aws/network-node-layer-4",
+	selector.NetworkLayerPrefix + "1", selector.NetworkLayerPrefix + "2", selector.NetworkLayerPrefix + "3", selector.NetworkLayerPrefix + "4",
 }
 
 // networkPath has the network node at each layer, and is empty from where that is not known.

@@ -165,7 +165,7 @@ func Explain(c *Constraint, labels *selector.Index) reasons.Reason {
 	switch {
 	case c == nil:
 		return reasons.New(reasons.Topology, "no new node would satisfy its pod affinity, anti-affinity or topology spread; relax them")
-	case c.Kind != AntiAffinity && labels.Values(c.Key).Present.Empty() && strings.HasPrefix(c.Key, "topology.k8s.aws/network-node-layer-"):
+	case c.Kind != AntiAffinity && labels.Values(c.Key).Present.Empty() && strings.HasPrefix(c.Key, selector.NetworkLayerPrefix):
 		return reasons.New(reasons.Topology, "has a %s, and EC2 cannot be asked for a place in its network; make it a preference, and Weft's placement group keeps the nodes close", c)
 	case c.Kind != AntiAffinity && labels.Values(c.Key).Present.Empty():
 		return reasons.New(reasons.Topology, "has a %s, a label that is not known before launch; use another key, or set it in the pool's spec.labels", c)

@@ -67,6 +67,9 @@ func IsArchKey(key string) bool {
 	return key == corev1.LabelArchStable || key == "beta.kubernetes.io/arch"
 }
 
+// NetworkLayerPrefix and a number make the label of a node's place in that layer of EC2's network.
+const NetworkLayerPrefix = "topology.k8s.aws/network-node-layer-"
+
 // IsZoneKey reports whether a label names the zone.
 func IsZoneKey(key string) bool {
 	switch key {
