@@ -86,7 +86,7 @@ bench: build tools ## Run the benchmarks
 	$(NO_AWS) go test -run '^$$' -bench . -benchmem -p 1 -timeout 90m ./...
 
 conformance: build tools ## Run the slower tests that carry the conformance build tag
-	@hack/tools.sh jobset lws mpi-operator kuberay training-operator kueue trainer
+	@hack/tools.sh jobset lws mpi-operator kuberay training-operator kueue trainer fi_pingpong
 	$(NO_AWS) go test -tags conformance -timeout 60m \
 		$$(grep -rl --include '*_test.go' '^//go:build.*conformance' . | sed 's|/[^/]*$$||' | sort -u)
 

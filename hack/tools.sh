@@ -34,6 +34,7 @@ sources() {
     trainer) echo - kueue github.com/kubeflow/trainer/v2/cmd/trainer-controller-manager ;;
     prometheus) echo prometheus=2.34.0 ;;
     promtool) echo - ;; # conda-forge's prometheus lacks it; Debian's and Homebrew's have it
+    fi_pingpong) echo - ;; # conda-forge's libfabric lacks it; Debian's libfabric-bin has it
     tofu) echo opentofu=1.11.5 ;;
     terraform-provider-aws) echo terraform-provider-aws=6.46.0 ;;
     cfn-lint) echo - ;; # conda-forge's 1.46 and 1.47 do not start

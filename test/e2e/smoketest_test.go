@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -62,6 +63,7 @@ func TestSmokeTest(t *testing.T) {
 	for _, test := range []struct {
 		name, scenario, answer string
 		args                   []string
+		before                 func(*h.Env)
 		meanwhile              func(*h.Env, *smokeTest)
 		code, bought           int
 		want                   []string
@@ -74,6 +76,18 @@ func TestSmokeTest(t *testing.T) {
 			meanwhile: func(env *h.Env, _ *smokeTest) { endPods(env, corev1.PodFailed, "fi_getinfo(): -61") }},
 		{name: "sold out", args: []string{"--yes", "--instance-type", h.P5, "--timeout", "30s"}, scenario: `capacity: [{instanceType: p5.48xlarge, count: 1}]`,
 			code: 1, want: []string{"$110.08 an hour", "0 of 2 instances launched; EC2 answered InsufficientInstanceCapacity"}},
+		{name: "no answer from the other pod", args: []string{"--yes"}, code: 1, bought: 2, want: []string{"since the other pod did not answer"},
+			meanwhile: func(env *h.Env, _ *smokeTest) {
+				endPods(env, corev1.PodFailed, "the other pod did not answer; a security group of the nodes must allow all traffic from itself and to itself")
+			}},
+		{name: "no image for the type", args: []string{"--yes", "--instance-type", "hpc7g.4xlarge"}, code: 2, want: []string{"name another with --image"}},
+		{name: "a quota of no pods", args: []string{"--yes", "--timeout", "50s"}, code: 1, want: []string{"FailedCreate", "quota", "did not create its pods"},
+			before: func(env *h.Env) { env.Kubectl("create", "quota", "none", "--hard=pods=0") }},
+		{name: "a closed terminal", args: []string{"--yes"}, code: 1, bought: 2, want: []string{"the instances are gone"},
+			meanwhile: func(env *h.Env, s *smokeTest) {
+				env.WaitForInstances(2)
+				env.Must(s.Process.Signal(syscall.SIGHUP))
+			}},
 		{name: "Ctrl-C", args: []string{"--yes"}, code: 1, bought: 2, want: []string{"since it was interrupted", "the instances are gone"},
 			meanwhile: func(env *h.Env, s *smokeTest) {
 				env.WaitForInstances(2)
@@ -83,6 +97,10 @@ func TestSmokeTest(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			env := suite.New(t, h.Options{Scenario: test.scenario})
 			env.Kubectl("wait", "--for=condition=Ready", "efanodepool/default")
+			env.Kubectl("label", "namespace", env.Namespace, "pod-security.kubernetes.io/enforce=restricted")
+			if test.before != nil {
+				test.before(env)
+			}
 			s := startSmokeTest(env, test.answer, test.args...)
 			if test.meanwhile != nil {
 				test.meanwhile(env, s)
@@ -92,6 +110,18 @@ func TestSmokeTest(t *testing.T) {
 				h.Is("detail of the account in the report", accountDetail.FindString(got.stdout), "")))
 		})
 	}
+}
+
+func TestSmokeTestCleansUpAfterCtrlCInAPipeline(t *testing.T) {
+	env := suite.New(t, h.Options{})
+	env.Kubectl("wait", "--for=condition=Ready", "efanodepool/default")
+	cmd := weftCommand(env, "smoke-test", "--namespace", env.Namespace, "--yes")
+	reader, err := cmd.StderrPipe()
+	env.Must(errors.Join(err, cmd.Start()))
+	env.WaitForInstances(2)
+	env.Must(errors.Join(reader.Close(), cmd.Process.Signal(os.Interrupt)))
+	_ = cmd.Wait()
+	env.Must(leftNothing(env))
 }
 
 func TestSmokeTestsNodesGoIfItIsKilled(t *testing.T) {

@@ -57,5 +57,8 @@ func (t *test) choose(ctx context.Context) error {
 	if t.launch = &plan.Launches[0]; t.launch.Offering.Price == 0 {
 		return fmt.Errorf("the price of %s is not known; name another type with --instance-type", t.launch.Model.Type.Name)
 	}
+	if launched := t.launch.Model.Type; launched.Arch != "amd64" && t.flags.image == defaultImage {
+		return fmt.Errorf("%s is %s, and the default image is for amd64; name another with --image", launched.Name, launched.Arch)
+	}
 	return nil
 }

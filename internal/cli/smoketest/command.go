@@ -8,7 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os/signal"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -48,7 +50,7 @@ standard error may have such details. The exit code is 1 if a check fails.`,
 	set := cmd.Flags()
 	set.StringVar(&f.class, "class", "default", "the EFANodeClass to test")
 	set.StringVar(&f.instanceType, "instance-type", "", "the type to launch, if not the cheapest")
-	set.StringVar(&f.image, "image", defaultImage, "an image with sh, and with fi_pingpong on its PATH or in /opt/amazon/efa/bin")
+	set.StringVar(&f.image, "image", defaultImage, "an image with sh and timeout, and with fi_pingpong on its PATH or in /opt/amazon/efa/bin")
 	set.DurationVar(&f.timeout, "timeout", 20*time.Minute, "how long the job may take, from its creation")
 	set.BoolVarP(&f.yes, "yes", "y", false, "do not ask before spending")
 	return cmd
@@ -83,6 +85,10 @@ func run(cmd *cobra.Command, f *flags) error {
 		return errors.New("nothing was launched; answer yes, or give --yes")
 	}
 
+	// Neither a closed terminal nor a pipe whose reader has had the same Ctrl-C may stop the clean-up.
+	signal.Ignore(syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
+	defer stop()
 	result := t.run(ctx)
 	if err := f.Print(cmd.OutOrStdout(), result); err != nil {
 		return err

@@ -20,17 +20,22 @@ const (
 )
 
 // exchange has the second pod send to the first, with the data checked. The first may still be pulling its image.
-// fi_pingpong fails if libfabric finds no EFA, since the provider is named.
+// fi_pingpong fails if libfabric finds no EFA, since the provider is named. It waits for ever if its packets are dropped.
 const exchange = `export PATH="/opt/amazon/efa/bin:$PATH" FI_EFA_USE_HUGE_PAGE=0
-pingpong() { fi_pingpong -p efa -e rdm -c -I 1000 -S 65536 "$@" >/dev/termination-log 2>&1; }
-if [ "$JOB_COMPLETION_INDEX" = 0 ]; then pingpong; exit; fi
+log=/dev/termination-log
+set -- fi_pingpong -p efa -e rdm -c -I 1000 -S 65536
+case $POD_IP in *:*) set -- "$@" -6 ;; esac
+if [ "$JOB_COMPLETION_INDEX" = 0 ]; then exec "$@" >$log 2>&1; fi
 tries=0
-until pingpong "$SERVER"; do
+until timeout 60 "$@" "$SERVER" >$log 2>&1; do
+  if [ $? = 124 ]; then echo "` + noAnswer + `" >>$log; exit 1; fi
   tries=$((tries + 1))
   [ "$tries" -lt 60 ] || exit 1
   sleep 5
 done
 `
+
+const noAnswer = "the other pod did not answer; a security group of the nodes must allow all traffic from itself and to itself"
 
 func (t *test) meta() metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: t.namespace, Name: t.name, Labels: map[string]string{marker: t.name}}
@@ -69,7 +74,16 @@ func (t *test) job(efas int) *batchv1.Job {
 			}}},
 			Containers: []corev1.Container{{
 				Name: "exchange", Image: t.flags.image, Command: []string{"sh", "-c", exchange},
-				Env: []corev1.EnvVar{{Name: "SERVER", Value: t.name + "-0." + t.name}},
+				Env: []corev1.EnvVar{
+					{Name: "SERVER", Value: t.name + "-0." + t.name},
+					{Name: "POD_IP", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "status.podIP"}}},
+				},
+				// This is what Pod Security's restricted level asks for.
+				SecurityContext: &corev1.SecurityContext{
+					RunAsNonRoot: new(true), RunAsUser: new(int64(65534)), AllowPrivilegeEscalation: new(false),
+					Capabilities:   &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+					SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+				},
 				Resources: corev1.ResourceRequirements{Limits: corev1.ResourceList{
 					v1beta1.ResourceEFA: *resource.NewQuantity(int64(efas), resource.DecimalSI),
 					corev1.ResourceCPU:  resource.MustParse("1"), corev1.ResourceMemory: resource.MustParse("2Gi"),

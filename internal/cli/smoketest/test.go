@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/samber/lo"
@@ -43,8 +44,9 @@ type test struct {
 	types  []*catalog.InstanceType
 	launch *planner.Launch
 	seen   evidence
-	// stuckSince is when the job began to wait for something that will not pass by itself.
-	stuckSince time.Time
+	// obstacle is what the job waits for, if that will not pass by itself, and obstacleSince when it began to.
+	obstacle      string
+	obstacleSince time.Time
 }
 
 func newTest(session *account.Session, f *flags, namespace string, progress io.Writer) *test {
@@ -119,13 +121,16 @@ func (t *test) look(ctx context.Context) error {
 	if len(pods) >= len(seen.pods) {
 		seen.pods = pods
 	}
-	problems := []error{launchErr, t.lookAtRecord(ctx)}
+	stuck, recordErr := t.lookAtRecord(ctx)
+	problems := []error{launchErr, recordErr, t.noteObstacle(ctx, obstacle(pods, stuck))}
 	for _, pod := range pods {
 		if name := pod.Spec.NodeName; name != "" && seen.nodes[name] == nil {
 			problems = append(problems, t.lookAtNode(ctx, name))
 		}
 		if pod.Status.Phase == corev1.PodFailed && seen.stopped == "" {
-			seen.stopped = "a pod failed"
+			if seen.stopped = "a pod failed"; strings.Contains(output(pod), noAnswer) {
+				seen.stopped = noAnswer
+			}
 			t.say("Pod %s failed: %s%s", pod.Name, pod.Status.Message, output(pod))
 		}
 	}
@@ -148,27 +153,19 @@ func (t *test) lookAtNode(ctx context.Context, name string) error {
 	return nil
 }
 
-// lookAtRecord passes on what the controller says, and gives up on a job that stays stuck for a tenth of the timeout.
-func (t *test) lookAtRecord(ctx context.Context) error {
+// lookAtRecord passes on what the controller says, and reports whether the job needs a person to get its nodes.
+func (t *test) lookAtRecord(ctx context.Context) (stuck bool, err error) {
 	records, err := kube.List[*v1beta1.EFAWorkload](ctx, t.Client, &v1beta1.EFAWorkloadList{}, client.InNamespace(t.namespace))
 	record, found := lo.Find(records, func(r *v1beta1.EFAWorkload) bool { return r.Spec.Owner != nil && r.Spec.Owner.Name == t.name })
 	if !found {
-		return err
+		return false, err
 	}
 	status := &record.Status
 	if status.Reason != "" && status.Reason != t.seen.reason {
 		t.seen.reason = status.Reason
 		t.say("%s: %s", status.Reason, status.Message)
 	}
-	switch stuck := status.Phase == v1beta1.WorkloadPaused || status.Phase == v1beta1.WorkloadWaiting && live.Stuck(status.Reason); {
-	case !stuck:
-		t.stuckSince = time.Time{}
-	case t.stuckSince.IsZero():
-		t.stuckSince = time.Now()
-	case time.Since(t.stuckSince) > t.flags.timeout/10:
-		t.seen.stopped = "its job could get no nodes"
-	}
-	return nil
+	return status.Phase == v1beta1.WorkloadPaused || status.Phase == v1beta1.WorkloadWaiting && live.Stuck(status.Reason), nil
 }
 
 // cleanUp deletes the job and the pool, and waits until Weft has let the pool go and EC2 has none of its instances.
