@@ -71,6 +71,8 @@ func TestPolicyMarksEFAPods(t *testing.T) {
 		t.Fatalf("the policy did not take effect: %v", last)
 	}
 
+	t.Run("doctor only warns of Karpenter", func(t *testing.T) { doctorOnlyWarnsOfKarpenter(t, kubeconfig) })
+
 	inZone := `{matchExpressions: [{key: zone, operator: In, values: [a]}]}`
 	for _, test := range []struct {
 		name, namespace, spec string

@@ -9,7 +9,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/weft-efa/weft/internal/controllers/competition/karpenter"
 	"github.com/weft-efa/weft/internal/demand"
@@ -31,7 +34,7 @@ func (s *setup) karpenter(ctx context.Context) []check {
 	// Where every EFA pod names its pool, the user has chosen the other way to keep Karpenter off.
 	status := failed
 	efaPods := lo.Filter(s.objects.Pods, func(pod *corev1.Pod, _ int) bool { return lo.HasKey(demand.Requests(pod), v1beta1.ResourceEFA) })
-	if len(efaPods) > 0 && lo.EveryBy(efaPods, func(pod *corev1.Pod) bool {
+	if (len(efaPods) > 0 || s.marksPods(ctx)) && lo.EveryBy(efaPods, func(pod *corev1.Pod) bool {
 		return demand.Wanted(&corev1.Pod{Spec: corev1.PodSpec{NodeSelector: pod.Spec.NodeSelector, Affinity: pod.Spec.Affinity}})
 	}) {
 		status = warning
@@ -40,6 +43,17 @@ func (s *setup) karpenter(ctx context.Context) []check {
 		return newCheck("autoscalers", "NodePool/"+nodePool.GetName()).with(status,
 			"Karpenter would also buy nodes for an EFA pod that does not select weft.sh/pool", karpenter.Fix), karpenter.Competes(nodePool)
 	})
+}
+
+// marksPods reports whether the chart's admission policy can be seen to be installed.
+func (s *setup) marksPods(ctx context.Context) bool {
+	mapping, err := s.Client.RESTMapper().RESTMapping(schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "MutatingAdmissionPolicyBinding"})
+	if err != nil {
+		return false
+	}
+	bindings := &metav1.PartialObjectMetadataList{}
+	bindings.SetGroupVersionKind(mapping.GroupVersionKind.GroupVersion().WithKind(mapping.GroupVersionKind.Kind + "List"))
+	return s.Client.List(ctx, bindings, client.MatchingLabels{"app.kubernetes.io/name": "weft"}) == nil && len(bindings.Items) > 0
 }
 
 // clusterAutoscaler only warns, since which groups it scales cannot be seen from the cluster.

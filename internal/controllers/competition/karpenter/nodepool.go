@@ -14,7 +14,7 @@ import (
 )
 
 // Fix says how to keep a NodePool from competing.
-const Fix = `set spec.limits["vpc.amazonaws.com/efa"] to 0 in the NodePool, or have every EFA pod select the label weft.sh/pool`
+const Fix = `set spec.limits["vpc.amazonaws.com/efa"] to 0 in the NodePool, or have every EFA pod select the label weft.sh/pool, as the chart's markPods does`
 
 // NodePoolKind is Karpenter's NodePool.
 func NodePoolKind() schema.GroupVersionKind {
