@@ -79,6 +79,12 @@ func TestJobIsComparedWithThePlan(t *testing.T) {
 			change: func(c cluster) { c.Nodes[0].Labels[corev1.LabelInstanceTypeStable] = "new.large" }},
 		{name: "it picks another's pool", zones: []string{"a"}, want: "Running/, $3.00 beside $3.00",
 			change: func(c cluster) { c.Pods[0].Spec.NodeSelector["karpenter.sh/nodepool"] = "efa" }},
+		{name: "it picks another's pool, which has served one pod", zones: []string{"a", ""}, want: "Degraded/PartlyStarted, $3.00 beside $6.00",
+			change: func(c cluster) {
+				for _, pod := range c.Pods {
+					pod.Spec.NodeSelector["karpenter.sh/nodepool"] = "efa"
+				}
+			}},
 		{name: "Weft would refuse it", zones: []string{"", ""}, want: "Waiting/LimitReached, $ beside $",
 			change: func(c cluster) { c.Pool.Spec.Limits.Nodes = new(int32(1)) }},
 	} {

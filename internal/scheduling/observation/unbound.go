@@ -1,10 +1,13 @@
 package observation
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/weft-efa/weft/internal/demand"
 	"github.com/weft-efa/weft/internal/scheduling/planner"
@@ -19,15 +22,19 @@ var othersKeys = []string{
 
 // withoutNodes returns the snapshot as it would be if none of the pods of Weft's kind had a node.
 func withoutNodes(view *snapshot.View) *planner.Snapshot {
-	running := make(map[*corev1.Pod]bool, len(view.Running))
+	typeOf, typeByRequest := make(map[*corev1.Pod]string, len(view.Running)), map[string]string{}
 	for _, pod := range view.Running {
-		running[pod.Pod] = true
+		instanceType := view.NodeLabels[pod.Spec.NodeName][corev1.LabelInstanceTypeStable]
+		key := requestKey(pod.Pod)
+		typeOf[pod.Pod], typeByRequest[key] = instanceType, max(typeByRequest[key], instanceType)
 	}
 	in := snapshot.DemandInput(view.Cluster, view.Owners)
 	in.Pods = slices.Clone(in.Pods)
 	for i, pod := range in.Pods {
-		if running[pod] {
-			in.Pods[i] = unbound(pod, view.NodeLabels[pod.Spec.NodeName][corev1.LabelInstanceTypeStable])
+		if instanceType, runs := typeOf[pod]; runs {
+			in.Pods[i] = onType(unbound(pod), instanceType)
+		} else if pod.Spec.NodeName == "" && demand.Wanted(pod) {
+			in.Pods[i] = onType(pod.DeepCopy(), typeByRequest[requestKey(pod)])
 		}
 	}
 	s := view.Snapshot
@@ -36,12 +43,23 @@ func withoutNodes(view *snapshot.View) *planner.Snapshot {
 	return &s
 }
 
-// unbound copies a pod as one that waits. If it picks another's pool, it asks for the type that it got there instead:
-// Weft cannot see what else that pool allows, and a cheaper type of another kind would be no fair comparison.
-func unbound(pod *corev1.Pod, instanceType string) *corev1.Pod {
+// requestKey is the same for pods that ask for the same of the same nodes.
+func requestKey(pod *corev1.Pod) string {
+	requests := lo.MapValues(demand.Requests(pod), func(q resource.Quantity, _ corev1.ResourceName) string { return q.String() })
+	return fmt.Sprint(pod.Spec.NodeSelector, lo.FromPtr(pod.Spec.Affinity).NodeAffinity, requests)
+}
+
+// unbound copies a pod as one that waits.
+func unbound(pod *corev1.Pod) *corev1.Pod {
 	pod = pod.DeepCopy()
 	pod.Spec.NodeName, pod.Status.Phase, pod.Status.NominatedNodeName = "", corev1.PodPending, ""
 	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable}}
+	return pod
+}
+
+// onType changes a pod that picks another's pool, to ask for the type that it, or a pod like it, got there. Weft cannot
+// see what else that pool allows, and a cheaper type of another kind would be no fair comparison.
+func onType(pod *corev1.Pod, instanceType string) *corev1.Pod {
 	if instanceType == "" {
 		return pod
 	}
