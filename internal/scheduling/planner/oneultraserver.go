@@ -125,11 +125,14 @@ func (g *gang) requiredUltraServers() []*offerings.UltraServer {
 	return nil
 }
 
-// strays returns the gang's nodes in other UltraServers. The scheduler could put its first pod there, and then no other.
+// shuns reports whether a host is in an impaired UltraServer, where the gang may go on running but may not start.
+func (g *gang) shuns(h *host) bool { return len(g.boundHosts) == 0 && h.ultraServer.Impaired() }
+
+// strays returns the gang's nodes in other or impaired UltraServers. The scheduler could put its first pod there, and then no other.
 func (g *gang) strays() (nodes []*Node) {
 	within := site{ultraServers: g.requiredUltraServers()}
 	for _, h := range g.own {
-		if !within.includes(h.ultraServer) && !h.busy() {
+		if (!within.includes(h.ultraServer) || g.shuns(h)) && !h.busy() {
 			nodes = append(nodes, h.node)
 		}
 	}

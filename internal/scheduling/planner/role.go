@@ -133,7 +133,7 @@ func (g *gang) detachIfEmpty() {
 
 // ownNodesInZone returns the gang's live nodes in its zone, those that it should fill first at the front.
 func (g *gang) ownNodesInZone() []*host {
-	own := where(g.own, func(h *host) bool { return g.contains(h) && h.live() })
+	own := where(g.own, func(h *host) bool { return g.contains(h) && h.live() && !g.shuns(h) })
 	inGroup := map[string]int{}
 	for _, h := range own {
 		inGroup[h.at.Group()]++

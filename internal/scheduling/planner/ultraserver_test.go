@@ -60,6 +60,19 @@ func TestGangsInOneUltraServer(t *testing.T) {
 			w.run()
 			w.pool(ultraServer("A", 2), ultraServer("B", 9), impaired("A"))
 		}},
+		{name: "a gang that restarts leaves it", given: func(w *world) {
+			cliqueGang(2, ultraServer("A", 2), ultraServer("B", 9))(w)
+			w.run()
+			for _, p := range w.pods {
+				p.node = ""
+			}
+			w.pool(ultraServer("A", 2), ultraServer("B", 9), impaired("A"))
+		}, want: lines("job: buy 2" + inB + ", B1")},
+		{name: "and so does one whose nodes are booting", given: func(w *world) {
+			cliqueGang(2, ultraServer("A", 2), ultraServer("B", 9))(w)
+			w.rounds(1)
+			w.pool(ultraServer("A", 2), ultraServer("B", 9), impaired("A"))
+		}, want: lines("job: buy 2" + inB + ", B1")},
 		{name: "idle nodes of two are not mixed", given: func(w *world) {
 			cliqueGang(4, ultraServer("A", 3), ultraServer("B", 5))(w)
 			w.idleIn(3, "A1")
