@@ -165,7 +165,7 @@ func (p *gangPlacer) candidates(failed *failure) []*candidate {
 	slices.SortStableFunc(fresh, func(a, b *candidate) int { return a.Compare(b.Rank) })
 	var ahead, behind []*candidate
 	for _, c := range p.reuseCandidates() {
-		if len(fresh) == 0 || c.ReuseWins(fresh[0].Rank) && !p.gang.mixesSettings(c) {
+		if len(fresh) == 0 || c.ReuseWins(fresh[0].Rank) && !p.gang.mixesSettings(c) && !c.leavesNeighbors(fresh[0]) {
 			ahead = append(ahead, c)
 		} else {
 			behind = append(behind, c)

@@ -66,7 +66,7 @@ func (n *neighborhood) suits(zone string) int {
 		shapes := lo.UniqBy(n.sets, func(ps *podSetState) *offerings.Fit { return ps.fit })
 		if len(shapes) > 1 && len(shapes) <= maxShapesCompared {
 			for _, ps := range shapes {
-				for _, best := range ps.fit.BestZones(ps.Count()) {
+				for _, best := range ps.fit.BestZones(ps.fit.Launchable(), ps.Count()) {
 					n.suited[best]++
 				}
 			}
@@ -92,4 +92,20 @@ func (c *cluster) neighbors(zone string, sets ...*podSetState) (count offerings.
 // nearestZone returns the zone, of some, in which the set has the most neighbors.
 func (ps *podSetState) nearestZone(zones []string) string {
 	return slices.MinFunc(zones, func(a, b string) int { return ps.cluster.neighbors(a, ps).Compare(ps.cluster.neighbors(b, ps)) })
+}
+
+// leavesNeighbors reports whether idle nodes would draw a gang out of its neighbors' zone, only to save a boot.
+func (c *candidate) leavesNeighbors(fresh *candidate) bool {
+	return c.Cost > 0 && fresh.Neighbors.Outnumbers(c.Neighbors) && c.Cost*reuseMargin > fresh.Cost-offerings.Tolerance
+}
+
+// leavesNeighbors reports whether a host is further from a set's neighbors than its best new nodes would be.
+func (p *podPlacer) leavesNeighbors(ps *podSetState, h *host) bool {
+	zones, ok := p.bestZones[ps]
+	if !ok {
+		zones = ps.fit.BestZones(p.availableTo(ps), ps.left())
+		p.bestZones[ps] = zones
+	}
+	there := p.neighbors(h.at.Zone(), ps)
+	return slices.ContainsFunc(zones, func(zone string) bool { return p.neighbors(zone, ps).Outnumbers(there) })
 }

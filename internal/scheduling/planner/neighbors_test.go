@@ -71,7 +71,15 @@ func TestWorkGoesToItsNeighbors(t *testing.T) {
 			w.idle(2, p5, "a", "")
 			w.idle(2, p5, "c", "")
 			w.loose(3, whole())
-		}), want: lines("use 2 p5.48xlarge in c", "use 1 p5.48xlarge in a")},
+		}), want: lines("use 2 p5.48xlarge in c", "buy 1 p5.48xlarge in c")},
+		{name: "an idle node elsewhere does not draw a gang", given: besideOne(func(w *world) {
+			w.idle(1, p5, "a", "")
+			w.gang("job", 8, whole())
+		}), want: lines("job: buy 8 p5.48xlarge in c, new group")},
+		{name: "nor do enough for all of it", given: besideOne(func(w *world) {
+			w.idle(2, p5, "a", "")
+			w.gang("job", 2, whole())
+		}), want: lines("job: buy 2 p5.48xlarge in c, new group")},
 		{name: "with no neighbor, where Weft has the most nodes", given: func(w *world) {
 			w.idle(1, c5n, "b", "")
 			w.gang("job", 2, whole())
@@ -91,9 +99,23 @@ func TestWorkGoesToItsNeighbors(t *testing.T) {
 			w.exclude(soldOut(p5, "c", 1))
 			w.gang("job", 2, whole())
 		}), want: lines("job: buy 2 p5.48xlarge in a, new group")},
-		{name: "or nodes are paid for elsewhere", given: besideOne(func(w *world) {
-			w.idle(2, p5, "a", "")
+		{name: "and then idle nodes serve", given: besideOne(func(w *world) {
+			w.exclude(soldOut(p5, "c", 1))
+			w.idle(3, p5, "b", "")
 			w.gang("job", 2, whole())
-		}), want: lines("job: use 2 p5.48xlarge in a")},
+			w.loose(1, whole())
+		}), want: lines("job: use 2 p5.48xlarge in b", "use 1 p5.48xlarge in b")},
+		{name: "or the pool is at its limit", given: besideOne(func(w *world) {
+			w.pool(maxNodes(3))
+			w.idle(3, p5, "a", "")
+			w.gang("job", 2, whole())
+			w.loose(1, whole())
+		}), want: lines("job: use 2 p5.48xlarge in a", "use 1 p5.48xlarge in a")},
+		{name: "or idle nodes are in a reservation", given: besideOne(func(w *world) {
+			w.pool(reserving("cr-1", 3))
+			w.idleIn(3, "cr-1")
+			w.gang("job", 2, whole())
+			w.loose(1, whole())
+		}), want: lines("job: use 2 p5.48xlarge in b", "use 1 p5.48xlarge in b")},
 	})
 }

@@ -26,6 +26,8 @@ type podPlacer struct {
 	reuseAtAnyPrice bool
 	// prices has, for a set, the lowest price of a new node by the number of its pods that fit on the node.
 	prices map[*podSetState]map[int]float64
+	// bestZones has, for a set, the zones in which its new nodes rank first.
+	bestZones map[*podSetState][]string
 }
 
 func newPodPlacer(c *cluster, sets []*podSetState) *podPlacer {
@@ -39,7 +41,7 @@ func newPodPlacer(c *cluster, sets []*podSetState) *podPlacer {
 
 // refreshAvailable drops the offerings that have run out.
 func (p *podPlacer) refreshAvailable() {
-	p.prices = map[*podSetState]map[int]float64{}
+	p.prices, p.bestZones = map[*podSetState]map[int]float64{}, map[*podSetState][]string{}
 	p.available = p.available.Where(func(i int) bool {
 		_, headroom := p.looseHeadroom(p.offerings.At(i))
 		if headroom.Nodes == 0 {
@@ -123,16 +125,18 @@ func (p *podPlacer) useFreeRoom(sets []*podSetState, hosts []*host) {
 	}
 }
 
-// fillHost puts what fits on the host, unless it is an idle node that costs far more than new ones for those pods.
+// fillHost puts what fits on the host, unless it is an idle node that costs far more than new ones for those pods, or
+// would part them from their neighbors.
 func (p *podPlacer) fillHost(h *host, sets []*podSetState) bool {
 	worthwhile, worth := p.reuseAtAnyPrice || h.paidFor(), 0.0
+	merelyIdle := !worthwhile
 	return p.journal.Try(func() bool {
 		placed := false
 		for _, ps := range sets {
 			if !ps.mayMoveTo(h) {
 				continue
 			}
-			if n := ps.room(h, affinity.InOrder); n > 0 {
+			if n := ps.room(h, affinity.InOrder); n > 0 && (!merelyIdle || ps.prepaid(h) || !p.leavesNeighbors(ps, h)) {
 				ps.place(h, n, "")
 				if placed, worthwhile = true, worthwhile || ps.prepaid(h); !worthwhile {
 					worth += p.replacementCost(ps, n)

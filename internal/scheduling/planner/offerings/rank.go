@@ -51,6 +51,11 @@ func (n Neighbors) Compare(other Neighbors) int {
 	return other.Nodes - n.Nodes
 }
 
+// Outnumbers reports whether the zone has more of the application's pods, or as many and more of the namespace's.
+func (n Neighbors) Outnumbers(other Neighbors) bool {
+	return cmp.Or(n.Related[0].Placed-other.Related[0].Placed, n.Related[1].Placed-other.Related[1].Placed) > 0
+}
+
 // Rank ranks one launch of an offering for the pods.
 func (f *Fit) Rank(o *Offering, nodes int) Rank {
 	r := Rank{Weight: int(o.Pool.Spec.Weight), Price: o.RankedPrice() * float64(nodes), Launches: 1}
@@ -90,10 +95,10 @@ func (f *Fit) BestTier(offerings bitset.Set) bitset.Set {
 	return tier
 }
 
-// BestZones returns the zones in which new nodes for a number of the pods rank first.
-func (f *Fit) BestZones(pods int) (zones []string) {
+// BestZones returns the zones in which new nodes for a number of the pods rank first, among some offerings.
+func (f *Fit) BestZones(among bitset.Set, pods int) (zones []string) {
 	var best Rank
-	for i := range f.Launchable().All() {
+	for i := range among.All() {
 		o := f.index.At(i)
 		r := f.Rank(o, resources.DivideUp(pods, f.PerNode(f.index.EmptyNode(o))))
 		switch order := r.Compare(best); {
