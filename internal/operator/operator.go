@@ -14,6 +14,7 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/weft-efa/weft/internal/cache"
@@ -136,6 +137,10 @@ func register(ctx context.Context, mgr ctrl.Manager, clients *awsapi.Clients, se
 	}
 	if settings.ObserveOnly {
 		if err := requireNoNodes(ctx, reader); err != nil {
+			return err
+		}
+		// This runs once the lease is won, since its last holder may have launched in the meantime.
+		if err := mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return requireNoNodes(ctx, reader) })); err != nil {
 			return err
 		}
 		pools.CollectGroups = func(context.Context) error { return nil }

@@ -118,6 +118,25 @@ func TestObserverMayNotChangePodsOrNodes(t *testing.T) {
 	env.Must(h.Is("the list has pods", strings.Contains(rights, "\npods "), true))
 }
 
+func createClaim(env *h.Env) {
+	claim := &v1beta1.EFANodeClaim{ObjectMeta: metav1.ObjectMeta{Name: "i-0123456789abcdef0"}}
+	claim.Spec.Machine = v1beta1.Machine{Pool: "default", NodeClass: "default", InstanceType: h.P5, Zone: "us-east-1a", CapacityType: v1beta1.CapacityOnDemand}
+	claim.Spec.Booking.ID, claim.Spec.InstanceID, claim.Spec.EFAs = "b", claim.Name, 32
+	env.Create(claim)
+}
+
+func TestObserverDoesNotTakeOverNodesThatCameWhileItStoodBy(t *testing.T) {
+	env := suite.New(t, h.Options{})
+	env.Kubectl("wait", "--for=condition=Ready", "efanodepool/default")
+	leader, standby := env.Controller(), env.StartController()
+	standby.MayExit()
+	createClaim(env)
+	leader.Stop()
+	env.Eventually(func() error { return h.Is("it runs", standby.Running(), false) })
+	log, err := os.ReadFile(standby.Log)
+	env.Must(errors.Join(err, h.Is("it says why", strings.Contains(string(log), "nothing would ever remove"), true)))
+}
+
 func TestChartDoesNotTurnToObservingWhileThereAreNodes(t *testing.T) {
 	env := suite.New(t, h.Options{NoController: true})
 	upgrade := func() (string, error) {
@@ -125,10 +144,7 @@ func TestChartDoesNotTurnToObservingWhileThereAreNodes(t *testing.T) {
 	}
 	_, err := upgrade()
 	env.Must(err)
-	claim := &v1beta1.EFANodeClaim{ObjectMeta: metav1.ObjectMeta{Name: "i-0123456789abcdef0"}}
-	claim.Spec.Machine = v1beta1.Machine{Pool: "default", NodeClass: "default", InstanceType: h.P5, Zone: "us-east-1a", CapacityType: v1beta1.CapacityOnDemand}
-	claim.Spec.Booking.ID, claim.Spec.InstanceID, claim.Spec.EFAs = "b", claim.Name, 32
-	env.Create(claim)
+	createClaim(env)
 	if output, err := upgrade(); err == nil || !strings.Contains(output, "nothing would ever remove them") {
 		t.Errorf("got %v: %s", err, output)
 	}
