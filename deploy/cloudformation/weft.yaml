@@ -41,7 +41,9 @@ Parameters:
     Type: String
     Default: ""
   ObserveOnly:
-    Description: Give the controller a role that can only read, and have the chart run it with --observe-only.
+    Description: >-
+      Give the controller a role that can only read, and have the chart run it with --observe-only.
+      Turn it on only while Weft has no nodes, since that role cannot terminate them.
     Type: String
     Default: "false"
     AllowedValues: ["true", "false"]

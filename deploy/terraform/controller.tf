@@ -48,6 +48,20 @@ resource "aws_iam_role_policy" "controller" {
     node_role_arn = aws_iam_role.node.arn
     queue_arn     = aws_sqs_queue.interruptions.arn
   })
+
+  lifecycle {
+    precondition {
+      condition     = length(flatten(data.aws_instances.launched[*].ids)) == 0
+      error_message = "Weft has instances, and with observe_only it could not terminate them. Turn it on once they are gone."
+    }
+  }
+}
+
+data "aws_instances" "launched" {
+  count = var.observe_only ? 1 : 0
+
+  instance_tags        = { "weft.sh/cluster" = var.cluster_name }
+  instance_state_names = ["pending", "running", "stopping", "stopped"]
 }
 
 resource "aws_eks_pod_identity_association" "controller" {

@@ -15,6 +15,16 @@ variable "endpoint" {
   }
 }
 
+variable "observe_only" {
+  type    = bool
+  default = false
+}
+
+variable "weft_has_a_node" {
+  type    = bool
+  default = false
+}
+
 provider "aws" {
   region                  = "us-east-1"
   access_key              = "moto"
@@ -62,6 +72,19 @@ resource "aws_eks_cluster" "this" {
   }
 }
 
+data "aws_ami_ids" "any" {
+  owners = ["amazon"]
+}
+
+resource "aws_instance" "node" {
+  count = var.weft_has_a_node ? 1 : 0
+
+  ami           = data.aws_ami_ids.any.ids[0]
+  instance_type = "c5n.9xlarge"
+  subnet_id     = aws_subnet.private[0].id
+  tags          = { "weft.sh/cluster" = aws_eks_cluster.this.name }
+}
+
 module "weft" {
   source     = "../../deploy/terraform"
   for_each   = local.identities
@@ -69,6 +92,7 @@ module "weft" {
 
   name                    = "terraform-${each.key}"
   identity                = each.key
+  observe_only            = var.observe_only
   cluster_name            = aws_eks_cluster.this.name
   subnet_ids              = aws_subnet.private[*].id
   node_security_group_ids = [aws_security_group.nodes.id]

@@ -104,3 +104,13 @@ check_install terraform_pod_identity 0
 check_install terraform_irsa 1
 check_install cloudformation_pod_identity 0
 check_install cloudformation_irsa 1
+
+# The role becomes read-only only while no instance would be left to bill for ever.
+policy='-target=module.weft["IRSA"].aws_iam_role_policy.controller'
+quietly tofu apply -auto-approve "$policy" -var observe_only=true
+quietly tofu apply -auto-approve "$policy" -target=aws_instance.node -var weft_has_a_node=true
+if tofu apply -auto-approve "$policy" -var weft_has_a_node=true -var observe_only=true >"$work/last.log" 2>&1; then
+  fail "the role became read-only while Weft had an instance"
+fi
+grep -q 'Weft has instances' "$work/last.log" || fail "$(cat "$work/last.log")"
+echo "ok: observe_only"
