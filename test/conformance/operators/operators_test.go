@@ -9,9 +9,11 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/weft-efa/weft/internal/sandbox/awssim"
 	"github.com/weft-efa/weft/test/conformance/operator"
 	h "github.com/weft-efa/weft/test/harness"
 )
@@ -84,7 +86,12 @@ func TestJobSetWithExclusivePlacementLaunchesFromItsLeaders(t *testing.T) {
 		zones = append(zones, env.ZonesOf(pods)...)
 	}
 	env.Must(h.Is("the Jobs share a zone", zones[0] == zones[1], false))
-	boughtOnce(env, 4, 2, 1)
+
+	// The driver needs a zone to itself too, and the scheduler may give it one in which Weft has just launched.
+	driver := env.WaitForPods(1, corev1.PodRunning, client.MatchingLabels{"jobset.sigs.k8s.io/replicatedjob-name": "driver"})
+	moved := lo.CountBy(env.Cloud.Instances(), func(i awssim.Instance) bool { return i.Zone == env.ZonesOf(driver)[0] })
+	env.WaitForInstances(4)
+	env.BuysNoMore(4 + min(moved, 2))
 }
 
 func TestLeaderWorkerSetRunsAGangForEachGroup(t *testing.T) {
