@@ -21,31 +21,45 @@ func count(list corev1.ResourceList, name corev1.ResourceName) int64 {
 	return list.Name(name, resource.DecimalSI).Value()
 }
 
-// shown returns how many of a device pods could get, and the words for where that was read. It is false for a device
-// class whose driver is not known.
-func (e *Evidence) shown(name corev1.ResourceName) (n int64, where string, known bool) {
+// tally is what a node shows of one kind of device.
+type tally struct {
+	// present includes those that are tainted.
+	present, tainted int64
+	// where has the words for where that was read.
+	where string
+}
+
+// shown counts a kind of device. It is false for a device class whose driver is not known.
+func (e *Evidence) shown(name corev1.ResourceName) (t tally, known bool) {
 	if name == v1beta1.ResourceEFA && UsesDRA(e.Claim) {
 		name = model.ResourceDRAEFA
 	}
 	if !model.Claimed(name) {
-		return count(e.Node.Status.Allocatable, name), "the node shows", true
+		return tally{present: count(e.Node.Status.Allocatable, name), where: "the node shows"}, true
 	}
-	n, known = Publish(e.Node, e.Slices).Count(name, e.DeviceClasses)
-	return n, "the node's ResourceSlices show", known
+	published := Publish(e.Node, e.Slices)
+	present, known := published.Count(name, e.DeviceClasses)
+	untainted, _ := published.Untainted().Count(name, e.DeviceClasses)
+	return tally{present: present, tainted: present - untainted, where: "the node's ResourceSlices show"}, known
 }
 
 // missingDevices tells a device that is broken from a plugin that has stopped. The kubelet marks all of a stopped
 // plugin's devices as unhealthy, so only a figure between none and all is evidence against the hardware.
 func (e *Evidence) missingDevices() []finding {
 	var all []finding
-	add := func(reason, where, what string, have, want int64) {
-		f := found(reason, reason, "%s %d of %d %s", where, have, want, what)
+	add := func(reason, what string, have tally, want int64) {
+		f := found(reason, reason, "%s %d of %d %s", have.where, have.present-have.tainted, want, what)
+		if have.tainted > 0 {
+			f.Message += fmt.Sprintf(", not counting %d with a taint", have.tainted)
+		}
 		// Weft cannot know why the driver of a declared class withdraws devices.
 		declared := slices.ContainsFunc(e.DeviceClasses, func(class v1beta1.DeviceClass) bool { return class.Name == what })
 		switch {
-		case have >= want:
+		case have.present-have.tainted >= want:
 			return
-		case have > 0 && !declared || !condition.IsTrue(e.Claim.Status.Conditions, v1beta1.ConditionInitialized):
+		case have.present >= want:
+			f.Name = FaultDevicesTainted
+		case have.present > 0 && !declared || !condition.IsTrue(e.Claim.Status.Conditions, v1beta1.ConditionInitialized):
 		case reason == ReasonMissingEFAs && e.lostOnlyEFA():
 			f.Name, f.Message = FaultOnlyEFAUnhealthy, f.Message+", although their plugin is running"
 		case e.CordonedByOthers:
@@ -55,13 +69,13 @@ func (e *Evidence) missingDevices() []finding {
 		}
 		all = append(all, f)
 	}
-	efas, where, _ := e.shown(v1beta1.ResourceEFA)
-	add(ReasonMissingEFAs, where, "EFAs", efas, int64(e.Claim.Spec.EFAs))
+	efas, _ := e.shown(v1beta1.ResourceEFA)
+	add(ReasonMissingEFAs, "EFAs", efas, int64(e.Claim.Spec.EFAs))
 	wanted := e.wantedAccelerators()
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		what, _ := model.DeviceClass(name)
-		if have, where, known := e.shown(name); known {
-			add(ReasonMissingDevices, where, what, have, wanted[name])
+		if have, known := e.shown(name); known {
+			add(ReasonMissingDevices, what, have, wanted[name])
 		}
 	}
 	return all
@@ -128,8 +142,8 @@ func Accelerators(node *corev1.Node) (list corev1.ResourceList) {
 // empty if there is none.
 func (e *Evidence) ExtraDevices() string {
 	var extra []string
-	if shown, where, _ := e.shown(v1beta1.ResourceEFA); shown > int64(e.Claim.Spec.EFAs) {
-		extra = append(extra, fmt.Sprintf("%s %d EFAs where %d are attached", where, shown, e.Claim.Spec.EFAs))
+	if shown, _ := e.shown(v1beta1.ResourceEFA); shown.present > int64(e.Claim.Spec.EFAs) {
+		extra = append(extra, fmt.Sprintf("%s %d EFAs where %d are attached", shown.where, shown.present, e.Claim.Spec.EFAs))
 	}
 	for _, name := range wholeAccelerators {
 		shown, has := count(e.Node.Status.Allocatable, name), max(count(e.Claim.Spec.Capacity, name), count(e.Claim.Spec.Allocatable, name))

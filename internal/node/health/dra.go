@@ -27,7 +27,7 @@ func OffersClaims(claim *v1beta1.EFANodeClaim) bool {
 // DeviceID names a device that a DRA driver has published.
 type DeviceID struct{ Driver, Pool, Name string }
 
-// Published are the devices that the scheduler could allocate from a node's ResourceSlices.
+// Published are the devices in a node's ResourceSlices.
 type Published []publishedDevice
 
 type publishedDevice struct {
@@ -35,7 +35,7 @@ type publishedDevice struct {
 	id DeviceID
 }
 
-// Publish reads a node's slices as the scheduler does: it passes over tainted devices, and pools that are being rewritten.
+// Publish reads a node's slices as the scheduler does: it passes over pools that are being rewritten.
 func Publish(node *corev1.Node, all []*resourcev1.ResourceSlice) Published {
 	pools := map[DeviceID][]*resourcev1.ResourceSlice{}
 	for _, slice := range all {
@@ -57,13 +57,17 @@ func Publish(node *corev1.Node, all []*resourcev1.ResourceSlice) Published {
 		}
 		for _, slice := range pool {
 			for i := range slice.Spec.Devices {
-				if device := &slice.Spec.Devices[i]; !slices.ContainsFunc(device.Taints, barsPods) {
-					published = append(published, publishedDevice{device, DeviceID{id.Driver, id.Pool, device.Name}})
-				}
+				device := &slice.Spec.Devices[i]
+				published = append(published, publishedDevice{device, DeviceID{id.Driver, id.Pool, device.Name}})
 			}
 		}
 	}
 	return published
+}
+
+// Untainted returns the devices that the scheduler could allocate to a new pod.
+func (p Published) Untainted() Published {
+	return lo.Reject(p, func(d publishedDevice, _ int) bool { return slices.ContainsFunc(d.Taints, barsPods) })
 }
 
 func barsPods(t resourcev1.DeviceTaint) bool {

@@ -41,7 +41,7 @@ func TestADRANodeIsReadyWhenItsSlicesShowEveryEFA(t *testing.T) {
 		"other interfaces":        {slice("dra.net", 1, efa, ena, resourcev1.Device{}), half},
 		"another driver":          {slice("gpu.nvidia.com", 1, efa, efa), none},
 		"an older generation":     {slices.Concat(slice("dra.net", 1, efa, efa), slice("dra.net", 2, efa)), half},
-		"a tainted device":        {slice("dra.net", 1, efa, tainted), half},
+		"a tainted device":        {slice("dra.net", 1, efa, tainted), half + ", not counting 1 with a taint"},
 		"an earlier node's slice": {inherited, none},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -23,6 +23,58 @@ func publishing(driver, kind string, count int) change {
 	}
 }
 
+// tainting taints the first devices of the latest slice.
+func tainting(count int, effect resourcev1.DeviceTaintEffect) change {
+	return func(e *health.Evidence) {
+		for i := range count {
+			e.Slices[len(e.Slices)-1].Spec.Devices[i].Taints = []resourcev1.DeviceTaint{{Key: "example.com/drain", Effect: effect}}
+		}
+	}
+}
+
+func TestATaintedDeviceEndsNoWork(t *testing.T) {
+	const noSchedule = resourcev1.DeviceTaintEffectNoSchedule
+	gpus := func(count int) change { return publishing(model.DriverGPU, "gpu", count) }
+	efas := func(e *health.Evidence) {
+		e.Claim.Spec.EFAs, e.Claim.Spec.Allocatable[model.ResourceDRAEFA] = 4, resource.MustParse("4")
+		publishing(model.DriverEFA, "", 4)(e)
+		e.Slices[0].Spec.Devices[0].Attributes["pciDevice"] = resourcev1.DeviceAttribute{StringValue: new(model.EFAProduct)}
+	}
+	takenForMissing := func(e *health.Evidence) {
+		e.Claim.Status.Fault = &v1beta1.Fault{Name: health.FaultMissingEFAs, BootID: e.Node.Status.NodeInfo.BootID}
+	}
+	for name, c := range map[string]struct {
+		changes []change
+		fault   string
+		action  v1beta1.RepairAction
+	}{
+		"one GPU":                       {[]change{gpus(8), tainting(1, noSchedule)}, "DevicesTainted", v1beta1.RepairWarn},
+		"every GPU":                     {[]change{gpus(8), tainting(8, noSchedule)}, "DevicesTainted", v1beta1.RepairWarn},
+		"Kubernetes does the evicting":  {[]change{gpus(8), tainting(1, resourcev1.DeviceTaintEffectNoExecute)}, "DevicesTainted", v1beta1.RepairWarn},
+		"one EFA":                       {[]change{efas, tainting(1, noSchedule)}, "DevicesTainted", v1beta1.RepairWarn},
+		"a fault from before upgrading": {[]change{efas, tainting(1, noSchedule), takenForMissing}, "DevicesTainted", v1beta1.RepairWarn},
+		"another GPU is lost":           {[]change{gpus(7), tainting(7, noSchedule)}, health.FaultMissingDevices, v1beta1.RepairReplace},
+		"a taint with no effect":        {[]change{gpus(8), tainting(1, resourcev1.DeviceTaintEffectNone)}, "", ""},
+		"the parts of a divided GPU":    {[]change{gpus(7), publishing(model.DriverGPU, "mig", 2), tainting(2, noSchedule)}, "", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := healthy()
+			e.Claim.Spec.Devices, e.Claim.Spec.Allocatable = nil, corev1.ResourceList{model.ResourceDRAGPU: resource.MustParse("8")}
+			delete(e.Node.Status.Allocatable, gpu)
+			for _, change := range c.changes {
+				change(e)
+			}
+			got, action := "", v1beta1.RepairAction("")
+			if _, fault := table.Check(e, requeue.At(noon)); fault != nil {
+				got, action = fault.Name, table.Remedy(fault, true).Action
+			}
+			if ready, _ := table.CheckNew(e); got != c.fault || action != c.action || ready.IsTrue() != (c.fault == "") {
+				t.Errorf("got %q with the action %q, and as a new node %+v; want %q with %q", got, action, ready, c.fault, c.action)
+			}
+		})
+	}
+}
+
 func TestDevicesThatComeThroughDRA(t *testing.T) {
 	bookedFor := func(name corev1.ResourceName) change {
 		return func(e *health.Evidence) { e.Claim.Spec.Devices = corev1.ResourceList{name: resource.MustParse("1")} }

@@ -23,6 +23,9 @@ const (
 	FaultPluginDown = "DevicePluginDown"
 	// FaultPluginPaused is the same on a node that someone else has cordoned, as the GPU Operator does to upgrade a driver.
 	FaultPluginPaused = "DevicePluginPaused"
+	// FaultDevicesTainted is a node that has its devices, but with a taint that keeps new pods from some. That proves no
+	// fault, and Kubernetes itself evicts the pods if the taint calls for it.
+	FaultDevicesTainted = "DevicesTainted"
 	// FaultOnlyEFAUnhealthy is a node that has lost its one EFA while the plugin ran on.
 	FaultOnlyEFAUnhealthy = "OnlyEFAUnhealthy"
 )
