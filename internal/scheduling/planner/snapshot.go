@@ -63,6 +63,8 @@ type Node struct {
 	// Free is its allocatable, real or expected, less the pods that are bound there.
 	Free      corev1.ResourceList
 	UsedPorts []demand.HostPort
+	// Claimable are the DRA resources that would be in Free if no pod held any.
+	Claimable corev1.ResourceList
 	// Unpublished are the DRA resources in Free, in order, that are expected and in none of its ResourceSlices yet.
 	Unpublished []corev1.ResourceName
 	// FullFor are the keys of the shapes that the scheduler would not put there, although they seem to fit.

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/samber/lo"
@@ -33,7 +34,7 @@ func (b *nodeBuilder) addClaimable(node *planner.Node, managed *state.ManagedNod
 	if len(declared) == 0 && !health.OffersClaims(managed.Claim) {
 		return
 	}
-	published := health.Publish(managed.Node, b.published[managed.Node.Name])
+	published := health.Publish(managed.Node, b.published[managed.Node.Name]).Untainted()
 	// A class may have been declared since the node was launched.
 	for _, class := range declared {
 		name := model.ClassResource(class.Name)
@@ -41,7 +42,7 @@ func (b *nodeBuilder) addClaimable(node *planner.Node, managed *state.ManagedNod
 			allocatable[name] = lo.ValueOr(allocatable, name, amount(min(n, int64(class.Count))))
 		}
 	}
-	for name, expected := range lo.PickBy(spec.Allocatable, func(name corev1.ResourceName, _ resource.Quantity) bool { return model.Claimed(name) }) {
+	for name, expected := range claimedIn(spec.Allocatable) {
 		allocatable[name] = expected.DeepCopy()
 		switch n, known := published.Count(name, declared); {
 		case !known || name == model.ResourceDRAEFA || n >= expected.Value():
@@ -56,6 +57,27 @@ func (b *nodeBuilder) addClaimable(node *planner.Node, managed *state.ManagedNod
 	if _, claimed := spec.Allocatable[model.ResourceDRAGPU]; claimed {
 		delete(allocatable, v1beta1.ResourceNVIDIAGPU)
 	}
+	alignAsPublished(allocatable, published)
+	node.Claimable = claimedIn(allocatable)
+}
+
+func claimedIn(list corev1.ResourceList) corev1.ResourceList {
+	return lo.PickBy(list, func(name corev1.ResourceName, _ resource.Quantity) bool { return model.Claimed(name) })
+}
+
+// alignAsPublished replaces the expected PCIe roots by the real ones, once the drivers have published every GPU and EFA
+// that the node is counted on for.
+func alignAsPublished(allocatable corev1.ResourceList, published health.Published) {
+	for _, name := range []corev1.ResourceName{model.ResourceDRAGPU, model.ResourceDRAEFA} {
+		if n, _ := published.Count(name, nil); n < new(allocatable[name]).Value() {
+			return
+		}
+	}
+	maps.DeleteFunc(allocatable, func(name corev1.ResourceName, _ resource.Quantity) bool {
+		_, aligned := model.AlignedOf(name)
+		return aligned
+	})
+	model.AddAligned(allocatable, published.Roots(nil))
 }
 
 // takeHeld takes from a node's room what its pods hold through DRA.
@@ -70,7 +92,7 @@ func (b *nodeBuilder) takeHeld(node *planner.Node, managed *state.ManagedNode) {
 		}
 	}
 	// Pods that ask for no alignment, or for another, can leave free devices on no common root.
-	published := health.Publish(managed.Node, b.published[node.Name])
+	published := health.Publish(managed.Node, b.published[node.Name]).Untainted()
 	all, left := corev1.ResourceList{}, corev1.ResourceList{}
 	model.AddAligned(all, published.Roots(nil))
 	model.AddAligned(left, published.Roots(held.Devices))
@@ -86,9 +108,5 @@ func FreeClaimed(node *planner.Node, staying []*corev1.Pod) {
 	if slices.ContainsFunc(staying, func(pod *corev1.Pod) bool { return len(pod.Spec.ResourceClaims) > 0 && !demand.IsDaemon(pod) }) {
 		return
 	}
-	for name, all := range node.Allocatable {
-		if model.Claimed(name) {
-			node.Free[name] = all.DeepCopy()
-		}
-	}
+	maps.Copy(node.Free, node.Claimable)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/weft-efa/weft/internal/node/model"
 	"github.com/weft-efa/weft/internal/scheduling/clustertest"
 	"github.com/weft-efa/weft/internal/scheduling/planner"
+	"github.com/weft-efa/weft/internal/scheduling/snapshot"
 	"github.com/weft-efa/weft/internal/state"
 	"github.com/weft-efa/weft/internal/util/condition"
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
@@ -65,17 +66,42 @@ func TestRoomForClaims(t *testing.T) {
 	const gpus = model.ResourceDRAGPU
 	pairs, fuse := model.Aligned{GPUs: 1, EFAs: 1}.Resource(), model.ClassResource("fuse.example.com")
 	driver := func(n draNode) { n.publish(model.DriverGPU, "type", "gpu", 8) }
+	withGPUs := func(change func(i int, gpu *resourcev1.Device)) func(draNode) {
+		return func(n draNode) {
+			driver(n)
+			for i := range n.Devices.Slices[1].Spec.Devices {
+				change(i, &n.Devices.Slices[1].Spec.Devices[i])
+			}
+		}
+	}
+	rootless := withGPUs(func(_ int, gpu *resourcev1.Device) { delete(gpu.Attributes, model.AttributePCIeRoot) })
+	oneRoot := withGPUs(func(_ int, gpu *resourcev1.Device) {
+		gpu.Attributes[model.AttributePCIeRoot] = resourcev1.DeviceAttribute{StringValue: new("0")}
+	})
+	twoTainted := withGPUs(func(i int, gpu *resourcev1.Device) {
+		if i < 2 {
+			gpu.Taints = []resourcev1.DeviceTaint{{Key: "drain", Effect: resourcev1.DeviceTaintEffectNoSchedule}}
+		}
+	})
 	for name, c := range map[string]struct {
 		given    func(draNode)
 		resource corev1.ResourceName
 		want     int64
 	}{
-		"an empty node":               {driver, gpus, 8},
-		"a driver that never came":    {func(draNode) {}, gpus, 0},
-		"a driver that may be coming": {draNode.makeYoung, gpus, 8},
-		"GPUs that are held":          {func(n draNode) { driver(n); n.holdGPUs("0", "2") }, gpus, 6},
-		"a GPU is left on each root":  {func(n draNode) { driver(n); n.holdGPUs("0", "2") }, pairs, 4},
-		"no GPU is left on one root":  {func(n draNode) { driver(n); n.holdGPUs("0", "1") }, pairs, 3},
+		"an empty node":                 {driver, gpus, 8},
+		"a driver that never came":      {func(draNode) {}, gpus, 0},
+		"a driver that may be coming":   {draNode.makeYoung, gpus, 8},
+		"GPUs that are held":            {func(n draNode) { driver(n); n.holdGPUs("0", "2") }, gpus, 6},
+		"a GPU is left on each root":    {func(n draNode) { driver(n); n.holdGPUs("0", "2") }, pairs, 4},
+		"no GPU is left on one root":    {func(n draNode) { driver(n); n.holdGPUs("0", "1") }, pairs, 3},
+		"the roots that were expected":  {driver, pairs, 4},
+		"roots that may be coming":      {draNode.makeYoung, pairs, 4},
+		"no roots":                      {rootless, pairs, 0},
+		"no roots on a young node":      {func(n draNode) { n.makeYoung(); rootless(n) }, pairs, 0},
+		"other roots":                   {oneRoot, pairs, 1},
+		"a group that only they hold":   {oneRoot, model.Aligned{GPUs: 8, EFAs: 1}.Resource(), 1},
+		"tainted GPUs":                  {twoTainted, gpus, 6},
+		"a root with only tainted GPUs": {twoTainted, pairs, 3},
 		"a stray device plugin": {func(n draNode) {
 			n.managed.Node.Status.Allocatable[v1beta1.ResourceNVIDIAGPU] = resource.MustParse("8")
 		}, v1beta1.ResourceNVIDIAGPU, 0},
@@ -90,6 +116,12 @@ func TestRoomForClaims(t *testing.T) {
 			view, _ := n.View()
 			if got := view.Nodes[0].Free[c.resource]; got.Value() != c.want {
 				t.Errorf("%s of %s are free, want %d", &got, c.resource, c.want)
+			}
+			if node := &view.Nodes[0]; !node.Busy {
+				snapshot.FreeClaimed(node, nil)
+				if got := node.Free[c.resource]; got.Value() != c.want {
+					t.Errorf("%s of %s would be free with no pods, want %d", &got, c.resource, c.want)
+				}
 			}
 		})
 	}
