@@ -44,6 +44,22 @@ func alternative(request *resourcev1.DeviceRequest, i int) deviceRequest {
 	})
 }
 
+// fallbacks returns the alternatives that directly follow a request's first one for GPUs, and differ from it only in
+// their selectors. Whichever the scheduler takes, the pod needs the same room.
+func fallbacks(request *resourcev1.DeviceRequest, first *deviceRequest, constraints []resourcev1.DeviceConstraint) (alike []deviceRequest) {
+	for i := 1; i < len(request.FirstAvailable) && first.DeviceClassName == model.ClassGPU; i++ {
+		next := alternative(request, i)
+		constrainsOne := slices.ContainsFunc(constraints, func(c resourcev1.DeviceConstraint) bool {
+			return len(coveredBy(&c, []deviceRequest{*first, next})) == 1
+		})
+		if constrainsOne || next.DeviceClassName != first.DeviceClassName || next.Count != first.Count || next.all() != first.all() || next.Capacity != nil {
+			break
+		}
+		alike = append(alike, next)
+	}
+	return alike
+}
+
 func (r *deviceRequest) all() bool { return r.AllocationMode == resourcev1.DeviceAllocationModeAll }
 
 func (r *deviceRequest) resource() corev1.ResourceName { return model.ClassResource(r.DeviceClassName) }
@@ -55,6 +71,8 @@ type claimed struct {
 	// requirements keep the pod to the types on which its claims can be met, and note says why.
 	requirements []corev1.NodeSelectorRequirement
 	note         string
+	// preferences put the types of a request's alternatives in their order.
+	preferences []corev1.PreferredSchedulingTerm
 }
 
 // add counts a claim's devices, and says why no new node could be expected to meet it.
@@ -66,7 +84,7 @@ func (c *claimed) add(claim *resourcev1.DeviceClaim) (problem string) {
 		if c.counts[r.resource()] += r.Count; r.all() {
 			c.all = append(c.all, r.resource())
 		}
-		problem = cmp.Or(problem, c.addRequest(r))
+		problem = cmp.Or(problem, c.addRequest(r, fallbacks(&claim.Requests[i], r, claim.Constraints)))
 	}
 	groups, unmet := alignedGroups(requests, claim.Constraints)
 	for _, group := range groups {
@@ -75,7 +93,7 @@ func (c *claimed) add(claim *resourcev1.DeviceClaim) (problem string) {
 	return cmp.Or(problem, unmet, c.limitSize(requests))
 }
 
-func (c *claimed) addRequest(r *deviceRequest) (problem string) {
+func (c *claimed) addRequest(r *deviceRequest, fallbacks []deviceRequest) (problem string) {
 	switch {
 	case r.DeviceClassName == "":
 		return "has a request with no device class; put deviceClassName under exactly"
@@ -83,6 +101,19 @@ func (c *claimed) addRequest(r *deviceRequest) (problem string) {
 		return "asks for a share of a GPU's capacity, and Weft plans only whole GPUs; remove capacity, or select by memory"
 	}
 	families, problem := selectedFamilies(r)
+	for i := range fallbacks {
+		switch more, unmet := selectedFamilies(&fallbacks[i]); {
+		case unmet != "":
+		case problem != "":
+			families, problem = more, ""
+		case families != nil:
+			// The families of an earlier alternative are in more of these terms, and so weigh more.
+			c.preferences = append(c.preferences, corev1.PreferredSchedulingTerm{Weight: 1, Preference: corev1.NodeSelectorTerm{
+				MatchExpressions: []corev1.NodeSelectorRequirement{{Key: v1beta1.LabelInstanceFamily, Operator: corev1.NodeSelectorOpIn, Values: families}},
+			}})
+			families = lo.Ternary(more == nil, nil, lo.Union(families, more))
+		}
+	}
 	if families != nil {
 		c.require(v1beta1.LabelInstanceFamily, corev1.NodeSelectorOpIn, families,
 			"its resource claims select GPUs that only these families have: "+strings.Join(families, ", "))

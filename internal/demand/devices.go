@@ -75,16 +75,22 @@ func (d *deviceClaims) constrain(shape *Shape, pod *corev1.Pod) {
 	}
 	slices.Sort(total.all)
 	shape.ClaimsAll = slices.Compact(total.all)
-	shape.Affinity, shape.ClaimNote = requiring(shape.Affinity, total.requirements), total.note
+	shape.Affinity, shape.ClaimNote = total.addTo(shape.Affinity), total.note
 }
 
-// requiring returns a copy of an affinity in which every term also has the requirements.
-func requiring(affinity *corev1.Affinity, requirements []corev1.NodeSelectorRequirement) *corev1.Affinity {
-	if len(requirements) == 0 {
+// addTo returns a copy of an affinity that also has the preferences, and the requirements in every term.
+func (c *claimed) addTo(affinity *corev1.Affinity) *corev1.Affinity {
+	requirements := c.requirements
+	if len(requirements)+len(c.preferences) == 0 {
 		return affinity
 	}
 	affinity = cmp.Or(affinity.DeepCopy(), &corev1.Affinity{})
 	affinity.NodeAffinity = cmp.Or(affinity.NodeAffinity, &corev1.NodeAffinity{})
+	preferred := &affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution
+	*preferred = append(*preferred, c.preferences...)
+	if len(requirements) == 0 {
+		return affinity
+	}
 	required := &affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 	if *required == nil {
 		*required = &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: requirements}}}

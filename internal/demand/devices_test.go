@@ -2,9 +2,11 @@ package demand_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 
@@ -54,6 +56,66 @@ func TestResourceClaimsBecomeRequests(t *testing.T) {
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s: %s", devices, diff)
+		}
+	}
+}
+
+func TestAGuardDoesNotHideAnUnknownAttribute(t *testing.T) {
+	for expression, refused := range map[string]bool{
+		`GPU.index == 0`:                                                true,
+		`GPU.?index.orValue(0) == 0`:                                    true,
+		`GPU[?"uuid"].orValue("") != "GPU-1"`:                           true,
+		`GPU[?("uu" + "id")].orValue("") != "GPU-1"`:                    true,
+		`!has(GPU.index) || GPU.index == 0`:                             true,
+		`!("index" in GPU) || GPU.index == 0`:                           true,
+		`cel.bind(g, GPU, g.?index.orValue(0) == 0)`:                    true,
+		`device.attributes[?"gpu.nvidia.com"].index.orValue(0) == 0`:    true,
+		`device.attributes[?"gpu.nvidia.com"]["index"].orValue(0) == 0`: true,
+		`!has(device.capacity["gpu.nvidia.com"].multiprocessors)`:       true,
+		`has(device.capacity["gpu.nvidia.com"].memory)`:                 false,
+		`GPU.?productName.orValue("").contains("H100")`:                 false,
+		`"gpu.nvidia.com" in device.attributes && "type" in GPU`:        false,
+		`GPU.type in ["gpu"] && GPU.type in {"gpu": true}`:              false,
+		`GPU.type == "gpu" || GPU.profile == "1g.10gb"`:                 false,
+	} {
+		selector := fmt.Sprintf("selectors: [{cel: {expression: %q}}]", strings.NewReplacer("GPU-", "GPU-", "GPU", `device.attributes["gpu.nvidia.com"]`).Replace(expression))
+		in := demand.Input{Pods: pods(pod("a", small, fromTemplate)), Devices: templateOf(t, "requests: [{exactly: {"+ofEFAs+"}}, {exactly: {"+ofGPUs+", "+selector+"}}]")}
+		if got := demand.Build(in).Loose[0].Problem; (got != "") != refused || refused && !strings.Contains(got, "cannot predict") {
+			t.Errorf("%s: got the problem %q, want it refused: %t", expression, got, refused)
+		}
+	}
+}
+
+func TestAlternativeGPUsAreAllowedAndPreferredInOrder(t *testing.T) {
+	gpus := func(name, product string, count int) string {
+		return fmt.Sprintf(`{name: %s, %s, count: %d, selectors: [{cel: {expression: 'device.attributes["gpu.nvidia.com"].productName.contains("%s")'}}]}, `, name, ofGPUs, count, product)
+	}
+	h200, h100 := gpus("a", "H200", 8), gpus("b", "H100", 8)
+	for name, c := range map[string]struct{ alternatives, constraints, want string }{
+		"H200, else H100":          {h200 + h100, "", "[p5e p5en p5] 1:[p5e p5en]"},
+		"H200, else any":           {h200 + "{name: b, count: 8, " + ofGPUs + "}", "", "1:[p5e p5en]"},
+		"a GPU that EC2 lacks":     {gpus("a", "RTX 4090", 8) + h100, "", "[p5]"},
+		"only such GPUs":           {gpus("a", "RTX 4090", 8) + gpus("b", "RTX 5090", 8), "", "refused"},
+		"another count":            {h200 + gpus("b", "H100", 4), "", "[p5e p5en]"},
+		"a constraint on only one": {h200 + h100, "{requests: [g/b], matchAttribute: dra.net/numaNode}", "[p5e p5en]"},
+	} {
+		devices := templateOf(t, "requests: [{name: e, exactly: {"+ofEFAs+"}}, {name: g, firstAvailable: ["+c.alternatives+"]}], constraints: ["+c.constraints+"]")
+		in := demand.Input{Pods: pods(pod("a", small, fromTemplate)), Devices: devices}
+		checkMemo(t, in)
+		set := demand.Build(in).Loose[0]
+		var got []string
+		affinity := lo.FromPtr(lo.FromPtr(set.Affinity).NodeAffinity)
+		for _, term := range lo.FromPtr(affinity.RequiredDuringSchedulingIgnoredDuringExecution).NodeSelectorTerms {
+			got = append(got, fmt.Sprint(term.MatchExpressions[0].Values))
+		}
+		for _, term := range affinity.PreferredDuringSchedulingIgnoredDuringExecution {
+			got = append(got, fmt.Sprint(term.Weight, ":", term.Preference.MatchExpressions[0].Values))
+		}
+		if set.Problem != "" {
+			got = append(got, "refused")
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%s: got %v, want %s", name, got, c.want)
 		}
 	}
 }

@@ -73,11 +73,20 @@ func runSelector(class, expression string) (result selection) {
 		return selection{problem: fmt.Sprintf("has a selector that is not valid: %.200q", summary)}
 	}
 	devices, known := expectedDevices(class)
+	unpredictable := func(why string) selection {
+		return selection{problem: fmt.Sprintf("has a selector whose outcome Weft cannot predict for a new node (%.200q); select only by %s", why, known)}
+	}
+	// The expected devices lack much that real ones have, so a guard would take the wrong branch.
+	for _, key := range guardedKeys(compiled) {
+		if name := resourcev1.QualifiedName(key); !lo.HasKey(devices[0].Attributes, name) && !lo.HasKey(devices[0].Capacity, name) {
+			return unpredictable("it tests for " + key)
+		}
+	}
 	for _, device := range devices {
 		// The library bounds the cost of an expression, so it needs no deadline.
 		matches, _, err := compiled.DeviceMatches(context.Background(), device.Device)
 		if err != nil {
-			return selection{problem: fmt.Sprintf("has a selector whose outcome Weft cannot predict for a new node (%.200q); select only by %s", err.Error(), known)}
+			return unpredictable(err.Error())
 		}
 		if matches {
 			result.matches = append(result.matches, device.name)
