@@ -19,7 +19,10 @@ import (
 	"github.com/weft-efa/weft/internal/sandbox/apitest"
 )
 
-const launchesPage = "../../../docs/launches-and-claims.md"
+const (
+	launchFile = "testdata/launch.yaml"
+	claimFile  = "testdata/claim.yaml"
+)
 
 var (
 	kube      client.Client
@@ -107,7 +110,7 @@ func checkEdits(t *testing.T, object *unstructured.Unstructured, cases map[strin
 func TestExamplesAreAccepted(t *testing.T) {
 	paths, err := filepath.Glob("../../../examples/node*/*.yaml")
 	must(t, err)
-	for _, path := range append(paths, "../../../docs/nodeclass.md", "../../../docs/nodepool.md", launchesPage) {
+	for _, path := range append(paths, "../../../docs/nodeclass.md", "../../../docs/nodepool.md", launchFile, claimFile) {
 		for _, object := range read(t, path) {
 			expect(t, path, kube.Create(t.Context(), object, client.DryRunAll), "")
 		}
@@ -173,7 +176,7 @@ func TestPoolSchema(t *testing.T) {
 }
 
 func TestLaunchSchema(t *testing.T) {
-	launch := read(t, launchesPage)[0]
+	launch := read(t, launchFile)[0]
 	checkSchema(t, launch, map[string]string{
 		`count: 1000`:         "",
 		`count: 1001`:         "less than or equal to 1000",
@@ -193,7 +196,7 @@ func TestLaunchSchema(t *testing.T) {
 }
 
 func TestClaimSchema(t *testing.T) {
-	claim := read(t, launchesPage)[1]
+	claim := read(t, claimFile)[0]
 	checkSchema(t, claim, map[string]string{
 		`instanceID: node-1`:   "should match",
 		`booking: null`:        "Required value",
