@@ -11,7 +11,7 @@ import (
 	h "github.com/weft-efa/weft/test/harness"
 )
 
-// The settings are those of docs/sharing.md: two teams have four nodes each of a pool of eight.
+// The settings are those of docs/kueue.md: two teams have four nodes each of a pool of eight.
 func TestATeamBorrowsFromItsCohortAndGivesBack(t *testing.T) {
 	env := start(t, h.Options{})
 	env.UpdatePool(func(pool *v1beta1.EFANodePoolSpec) {
