@@ -29,7 +29,7 @@ func TestUnsetKeysKeepTheirDefaults(t *testing.T) {
 }
 
 func TestDocumentedExamplesParseAndSurviveJSON(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/sandbox-aws.md")
+	page, err := os.ReadFile("../../../docs/sandbox.md")
 	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(page, -1)
 	if err != nil || len(examples) == 0 {
 		t.Fatalf("found no examples: %v", err)
