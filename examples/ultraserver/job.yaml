@@ -1,5 +1,5 @@
 # An all-reduce over NVLink between the 72 GPUs of one UltraServer. It needs Kubeflow's MPI Operator, and NVIDIA's DRA
-# driver and GPU Feature Discovery; see docs/ultraservers.md.
+# driver and GPU Feature Discovery; see docs/capacity.md.
 apiVersion: resource.nvidia.com/v1beta1
 kind: ComputeDomain
 metadata:
