@@ -14,8 +14,7 @@ import (
 func TestWaitForTheCloudControllerIsNotTimedAsDevices(t *testing.T) {
 	env := start(t, "topologySeconds: 3600")
 	env.UpdatePool(func(pool *v1beta1.EFANodePoolSpec) { pool.Timeouts.Devices = "1s" })
-	pod := h.Pod("train", h.WholeNode)
-	env.Create(pod)
+	env.Create(h.Pod("train", h.WholeNode))
 	env.Eventually(func() error {
 		claims := env.Claims()
 		return h.Is("the claim names the wait", len(claims) == 1 &&
@@ -24,8 +23,9 @@ func TestWaitForTheCloudControllerIsNotTimedAsDevices(t *testing.T) {
 	env.Consistently(h.Quiet, func() error { return undisturbed(env, 1) })
 
 	t.Log("it has a clock all the same")
+	claim := &env.Claims()[0]
 	env.UpdatePool(func(pool *v1beta1.EFANodePoolSpec) { pool.Timeouts.Join = "1s" })
-	env.WaitForEvent(pod, "NeverReady", "cloud controller", "spec.timeouts.join")
+	env.WaitForEvent(claim, "NeverReady", "cloud controller", "spec.timeouts.join")
 }
 
 func TestGPUOperatorWithDiscoveryFromAnotherChart(t *testing.T) {
