@@ -62,7 +62,8 @@ func TestElasticPyTorchJobStartsSmallAndGrows(t *testing.T) {
 	env.WaitForPods(1, corev1.PodRunning, podsOf(job), client.MatchingFields{"metadata.name": job.GetName() + "-master-0"})
 
 	env.SetScenario(fmt.Sprintf(capacity, 8))
-	runsTogether(env, 4, podsOf(job))
+	// The last node is outside the placement group if capacity came back just after EC2 had refused one inside it.
+	env.Must(h.Is("zones", len(env.ZonesOf(env.WaitForPods(4, corev1.PodRunning, podsOf(job)))), 1))
 	env.BuysNoMore(4)
 }
 
