@@ -31,18 +31,17 @@ func (e *estimate) plan() *planner.Plan {
 	}
 	shapes := lo.Map(plan.Unplaced, func(u planner.Unplaced, _ int) *demand.Shape { return &u.Set.Shape })
 	index := offerings.NewIndex(offerings.Input{Pools: e.poolsWithBlocks(1), Daemons: e.snapshot.Daemons, Dimensions: resources.NewDimensions(shapes)})
-	// A pod that not even an UltraServer suits must not be told to buy one.
+	var onlyThere []planner.Unplaced
 	for i := range plan.Unplaced {
-		if u := &plan.Unplaced[i]; !u.Set.Companion {
-			if fit := index.Fit(&u.Set.Shape); fit.Feasible.Empty() {
-				u.Reason = fit.Mismatch()
-			}
+		u := &plan.Unplaced[i]
+		switch fit := index.Fit(&u.Set.Shape); {
+		case fit.Feasible.Empty() && !u.Set.Companion:
+			// A pod that not even an UltraServer suits must not be told to buy one.
+			u.Reason = fit.Mismatch()
+		case !fit.Feasible.Empty() && fit.Feasible.Without(index.OfType(ultraServerType)).Empty():
+			onlyThere = append(onlyThere, *u)
 		}
 	}
-	onlyThere := lo.Filter(plan.Unplaced, func(u planner.Unplaced, _ int) bool {
-		feasible := index.Fit(&u.Set.Shape).Feasible
-		return !feasible.Empty() && feasible.Without(index.OfType(ultraServerType)).Empty()
-	})
 	if len(onlyThere) == 0 {
 		return plan
 	}
