@@ -85,6 +85,15 @@ func TestJobIsComparedWithThePlan(t *testing.T) {
 					pod.Spec.NodeSelector["karpenter.sh/nodepool"] = "efa"
 				}
 			}},
+		{name: "it picks another's pool by affinity", zones: []string{"a", ""}, want: "Degraded/PartlyStarted, $3.00 beside $6.00",
+			change: func(c cluster) {
+				for _, pod := range c.Pods {
+					pool := corev1.NodeSelectorRequirement{Key: "karpenter.sh/nodepool", Operator: corev1.NodeSelectorOpIn, Values: []string{"efa"}}
+					pod.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
+						NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{pool}}},
+					}}}
+				}
+			}},
 		{name: "Weft would refuse it", zones: []string{"", ""}, want: "Waiting/LimitReached, $ beside $",
 			change: func(c cluster) { c.Pool.Spec.Limits.Nodes = new(int32(1)) }},
 	} {

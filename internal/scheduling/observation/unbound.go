@@ -2,7 +2,6 @@ package observation
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/samber/lo"
@@ -25,15 +24,17 @@ func withoutNodes(view *snapshot.View) *planner.Snapshot {
 	typeOf, typeByRequest := make(map[*corev1.Pod]string, len(view.Running)), map[string]string{}
 	for _, pod := range view.Running {
 		instanceType := view.NodeLabels[pod.Spec.NodeName][corev1.LabelInstanceTypeStable]
-		key := requestKey(pod.Pod)
-		typeOf[pod.Pod], typeByRequest[key] = instanceType, max(typeByRequest[key], instanceType)
+		if typeOf[pod.Pod] = instanceType; picksOthersPool(pod.Pod) {
+			key := requestKey(pod.Pod)
+			typeByRequest[key] = max(typeByRequest[key], instanceType)
+		}
 	}
 	in := snapshot.DemandInput(view.Cluster, view.Owners)
 	in.Pods = slices.Clone(in.Pods)
 	for i, pod := range in.Pods {
 		if instanceType, runs := typeOf[pod]; runs {
 			in.Pods[i] = onType(unbound(pod), instanceType)
-		} else if pod.Spec.NodeName == "" && demand.Wanted(pod) {
+		} else if pod.Spec.NodeName == "" && picksOthersPool(pod) && demand.Wanted(pod) {
 			in.Pods[i] = onType(pod.DeepCopy(), typeByRequest[requestKey(pod)])
 		}
 	}
@@ -63,20 +64,31 @@ func onType(pod *corev1.Pod, instanceType string) *corev1.Pod {
 	if instanceType == "" {
 		return pod
 	}
-	for _, key := range slices.Collect(maps.Keys(pod.Spec.NodeSelector)) {
-		if slices.Contains(othersKeys, key) {
+	for _, key := range othersKeys {
+		if _, ok := pod.Spec.NodeSelector[key]; ok {
 			delete(pod.Spec.NodeSelector, key)
 			pod.Spec.NodeSelector[corev1.LabelInstanceTypeStable] = instanceType
 		}
 	}
-	if affinity := pod.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil && affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
-		for _, term := range affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
-			for i, r := range term.MatchExpressions {
-				if r.Operator == corev1.NodeSelectorOpIn && slices.Contains(othersKeys, r.Key) {
-					term.MatchExpressions[i].Key, term.MatchExpressions[i].Values = corev1.LabelInstanceTypeStable, []string{instanceType}
-				}
+	for _, r := range othersRequirements(pod) {
+		r.Key, r.Values = corev1.LabelInstanceTypeStable, []string{instanceType}
+	}
+	return pod
+}
+
+func picksOthersPool(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(othersKeys, func(key string) bool { return lo.HasKey(pod.Spec.NodeSelector, key) }) || len(othersRequirements(pod)) > 0
+}
+
+// othersRequirements points to the parts of a pod's required node affinity that pick another's pool.
+func othersRequirements(pod *corev1.Pod) (found []*corev1.NodeSelectorRequirement) {
+	required := lo.FromPtr(lo.FromPtr(pod.Spec.Affinity).NodeAffinity).RequiredDuringSchedulingIgnoredDuringExecution
+	for _, term := range lo.FromPtr(required).NodeSelectorTerms {
+		for i, r := range term.MatchExpressions {
+			if r.Operator == corev1.NodeSelectorOpIn && slices.Contains(othersKeys, r.Key) {
+				found = append(found, &term.MatchExpressions[i])
 			}
 		}
 	}
-	return pod
+	return found
 }
