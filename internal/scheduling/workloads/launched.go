@@ -4,11 +4,41 @@ import (
 	"slices"
 
 	"github.com/samber/lo"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/weft-efa/weft/internal/scheduling/planner"
 	"github.com/weft-efa/weft/internal/state"
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
 )
+
+// origin is the launch that a node came from.
+type origin struct {
+	launch string
+	at     metav1.Time
+	gang   *v1beta1.GangReference
+	spare  bool
+	// lost is true if the launch is gone. The rest is then from the claim, which may have been booked for others since.
+	lost bool
+}
+
+func originOfLaunch(launch *v1beta1.EFALaunch) origin {
+	return origin{launch: launch.Name, at: launch.CreationTimestamp, gang: launch.Spec.Gang, spare: launch.Spec.Spares}
+}
+
+// originOf goes by the claim if its launch has been deleted, restored from a backup, or followed by another of its name.
+func originOf(claim *v1beta1.EFANodeClaim, launches map[string]*v1beta1.EFALaunch) origin {
+	if launch := launches[claim.Spec.Launch]; launch != nil && !state.Restored(launch) && !claim.CreationTimestamp.Before(&launch.CreationTimestamp) {
+		return originOfLaunch(launch)
+	}
+	booking := &claim.Spec.Booking
+	return origin{launch: claim.Spec.Launch, at: metav1.NewTime(state.LaunchedAt(claim)), gang: booking.Gang, spare: booking.Spare, lost: true}
+}
+
+// waitedDuring reports whether one of the workload's waiting pods is as old as a launch.
+func (w *workload) waitedDuring(o origin) bool {
+	oldest := w.oldestWaiting()
+	return oldest != nil && !o.at.Before(&oldest.CreationTimestamp)
+}
 
 // trackLaunched makes each new node a pending node of the gang that it was launched for. It cannot be left to the plan,
 // which has nothing there if the node has failed already, or if the gang's pods are gone for a moment.
@@ -21,24 +51,28 @@ func (r *Round) trackLaunched() {
 	}
 	known := map[*workload]map[string]bool{}
 	for _, managed := range r.View.Cluster.ManagedNodes {
-		n, launch := r.nodes[managed.Claim.Name], launches[managed.Claim.Spec.Launch]
-		if launch == nil || launch.Spec.Gang == nil || launch.Spec.Spares || !r.isNew(n, launch) {
+		n := r.nodes[managed.Claim.Name]
+		if !r.isNew(n) {
 			continue
 		}
-		name := gangName(launch.Spec.Gang)
-		if record := r.finished[name]; record != nil && awaitsOutcome(record.Status.Attempts, launch) {
+		o := originOf(managed.Claim, launches)
+		if o.gang == nil || o.spare {
+			continue
+		}
+		name := gangName(o.gang)
+		if record := r.finished[name]; record != nil && !o.lost && awaitsOutcome(record.Status.Attempts, o) {
 			delete(r.finished, name)
 			r.workload(name, record.Spec)
 		}
 		w := r.byName[name]
-		if w == nil || !awaitsOutcome(w.status.Attempts, launch) {
+		if w == nil || !awaitsOutcome(w.status.Attempts, o) {
 			continue
 		}
 		if known[w] == nil {
 			known[w] = lo.SliceToMap(w.status.PendingNodes, func(p v1beta1.PendingNode) (string, bool) { return p.Name, true })
 		}
-		if !known[w][n.ID] {
-			r.addLaunched(w, n, launch)
+		if !known[w][n.ID] && (!o.lost || w.waitedDuring(o)) {
+			r.addLaunched(w, n, o)
 		}
 	}
 	r.trackFailedUnseen(launches)
@@ -54,16 +88,16 @@ func (r *Round) trackGoneUnseen(launch *v1beta1.EFALaunch) {
 	if !recent || len(ids) == 0 || launch.Spec.Gang == nil || launch.Spec.Spares || state.Open(launch) || state.Restored(launch) {
 		return
 	}
-	w := r.byName[gangName(launch.Spec.Gang)]
-	if w == nil || w.oldestWaiting() == nil || launch.CreationTimestamp.Before(&w.oldestWaiting().CreationTimestamp) {
+	w, o := r.byName[gangName(launch.Spec.Gang)], originOfLaunch(launch)
+	if w == nil || !w.waitedDuring(o) {
 		return
 	}
-	seen := slices.ContainsFunc(w.status.Attempts, func(a v1beta1.Attempt) bool { return a.Launch == launch.Name && !precedes(a, launch) })
-	if seen || !awaitsOutcome(w.status.Attempts, launch) || slices.ContainsFunc(ids, func(id string) bool { return r.nodes[id] != nil }) {
+	seen := slices.ContainsFunc(w.status.Attempts, func(a v1beta1.Attempt) bool { return a.Launch == launch.Name && !precedes(a, o) })
+	if seen || !awaitsOutcome(w.status.Attempts, o) || slices.ContainsFunc(ids, func(id string) bool { return r.nodes[id] != nil }) {
 		return
 	}
 	for _, id := range ids {
-		r.addLaunched(w, &node{Node: &planner.Node{ID: id, Machine: &launch.Spec.Machine}}, launch)
+		r.addLaunched(w, &node{Node: &planner.Node{ID: id, Machine: &launch.Spec.Machine}}, o)
 	}
 	r.noteTemplates(w)
 }
@@ -72,27 +106,27 @@ func (r *Round) trackGoneUnseen(launch *v1beta1.EFALaunch) {
 func (r *Round) trackFailedUnseen(launches map[string]*v1beta1.EFALaunch) {
 	var known map[string]bool
 	for _, managed := range r.View.Cluster.ManagedNodes {
-		n, launch := r.nodes[managed.Claim.Name], launches[managed.Claim.Spec.Launch]
+		n := r.nodes[managed.Claim.Name]
 		failed := managed.Leaving() && !managed.IsTrue(v1beta1.ConditionInitialized)
-		if !failed || launch == nil || launch.Spec.Gang != nil || n.Booking.Gang != nil || len(n.Booking.Pods) == 0 || !r.isNew(n, launch) {
+		if !failed || n.Booking.Gang != nil || len(n.Booking.Pods) == 0 || !r.isNew(n) {
 			continue
 		}
 		if known == nil {
 			known = r.pendingNodeNames()
 		}
-		w := r.plannedFor(n)
-		if w != nil && !known[n.ID] && !launch.CreationTimestamp.Before(&w.oldestWaiting().CreationTimestamp) && awaitsOutcome(w.status.Attempts, launch) {
-			r.addLaunched(w, n, launch)
+		w, o := r.plannedFor(n), originOf(managed.Claim, launches)
+		if w != nil && o.gang == nil && !known[n.ID] && w.waitedDuring(o) && awaitsOutcome(w.status.Attempts, o) {
+			r.addLaunched(w, n, o)
 			r.noteTemplates(w)
 		}
 	}
 }
 
-func (r *Round) addLaunched(w *workload, n *node, launch *v1beta1.EFALaunch) {
-	w.status.Attempts = slices.DeleteFunc(w.status.Attempts, func(a v1beta1.Attempt) bool { return a.Launch == launch.Name && precedes(a, launch) })
-	w.attempt(launch.Name, n.Machine, lo.Latest(r.now, launch.CreationTimestamp.Time)).Nodes++
+func (r *Round) addLaunched(w *workload, n *node, o origin) {
+	w.status.Attempts = slices.DeleteFunc(w.status.Attempts, func(a v1beta1.Attempt) bool { return a.Launch == o.launch && precedes(a, o) })
+	w.attempt(o.launch, n.Machine, lo.Latest(r.now, o.at.Time)).Nodes++
 	w.status.PendingNodes = append(w.status.PendingNodes, v1beta1.PendingNode{
-		Name: n.ID, Since: *r.stamp(), Launch: launch.Name, HourlyPrice: formatDollars(n.Price()),
+		Name: n.ID, Since: *r.stamp(), Launch: o.launch, HourlyPrice: formatDollars(n.Price()),
 	})
 }
 
@@ -106,23 +140,20 @@ func (r *Round) pendingNodeNames() map[string]bool {
 	return names
 }
 
-// isNew reports whether a node came lately from a launch, and not from an earlier one of its name, and shows no sign of work.
-// Time in which no controller led does not count, since none could record the node then.
-func (r *Round) isNew(n *node, launch *v1beta1.EFALaunch) bool {
+// isNew reports whether a node was launched lately, and shows no sign of work. Time in which no controller led does not
+// count, since none could record the node then.
+func (r *Round) isNew(n *node) bool {
 	claim := n.managed.Claim
-	return !n.works && !claim.Spec.Booking.Started && !state.Restored(launch) && !claim.CreationTimestamp.Before(&launch.CreationTimestamp) &&
-		r.now.Sub(lo.Latest(state.LaunchedAt(claim), r.LeadingSince)) <= r.timeouts(n).Hold
+	return !n.works && !claim.Spec.Booking.Started && r.now.Sub(lo.Latest(state.LaunchedAt(claim), r.LeadingSince)) <= r.timeouts(n).Hold
 }
 
 // awaitsOutcome reports whether a launch has yet to be judged. One that is older than a full list has dropped off it.
-func awaitsOutcome(attempts []v1beta1.Attempt, launch *v1beta1.EFALaunch) bool {
-	if attempt, ok := lo.Find(attempts, func(a v1beta1.Attempt) bool { return a.Launch == launch.Name }); ok {
-		return attempt.Outcome == v1beta1.AttemptPending || precedes(attempt, launch)
+func awaitsOutcome(attempts []v1beta1.Attempt, o origin) bool {
+	if attempt, ok := lo.Find(attempts, func(a v1beta1.Attempt) bool { return a.Launch == o.launch }); ok {
+		return attempt.Outcome == v1beta1.AttemptPending || precedes(attempt, o)
 	}
-	return len(attempts) < maxAttempts || precedes(attempts[0], launch)
+	return len(attempts) < maxAttempts || precedes(attempts[0], o)
 }
 
 // precedes tells an attempt from a later launch, which may have the same name.
-func precedes(attempt v1beta1.Attempt, launch *v1beta1.EFALaunch) bool {
-	return attempt.Time.Before(&launch.CreationTimestamp)
-}
+func precedes(attempt v1beta1.Attempt, o origin) bool { return attempt.Time.Before(&o.at) }

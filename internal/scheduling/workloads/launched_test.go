@@ -1,6 +1,7 @@
 package workloads_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -44,6 +45,32 @@ func TestNodesCountAlthoughNoPlanEverHadPodsThere(t *testing.T) {
 				t.Errorf("after launches of %v it is %s, want it paused after two sets", w.launches, s.Phase)
 			}
 		})
+	}
+}
+
+func TestNodesCountAlthoughTheirLaunchIsGone(t *testing.T) {
+	const size = 2
+	for name, lose := range map[string]func(*world){
+		"deleted": func(w *world) { w.Launches = nil },
+		"restored from a backup": func(w *world) {
+			for _, launch := range w.Launches {
+				launch.Annotations = map[string]string{v1beta1.AnnotationOriginalUID: "another"}
+			}
+		},
+	} {
+		for _, gangSize := range []int{0, size} {
+			t.Run(fmt.Sprintf("%s, gang size %d", name, gangSize), func(t *testing.T) {
+				w := newWorld(failsUnseen)
+				w.submit("job", size, gangSize)
+				for range 20 {
+					w.run(step)
+					lose(w)
+				}
+				if s := w.status(); w.bought() != 2*size || s.Phase != v1beta1.WorkloadPaused {
+					t.Errorf("after launches of %v it is %s, want it paused after two sets", w.launches, s.Phase)
+				}
+			})
+		}
 	}
 }
 
