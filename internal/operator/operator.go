@@ -173,7 +173,7 @@ func register(ctx context.Context, mgr ctrl.Manager, clients *awsapi.Clients, se
 		},
 		&nodeclaim.Controller{
 			Client: client, APIReader: reader, APIs: apis, Instances: aws.Instances, Owners: podOwners, Events: publisher, Metrics: meters, Clock: now,
-			Identity: aws.Identity, RepairAfter: settings.RepairAfter,
+			Identity: aws.Identity, Records: store, RepairAfter: settings.RepairAfter,
 		},
 		collector,
 		&instancehealth.Controller{Client: client, Instances: aws.Instances, Clock: now, Every: settings.SweepEvery},

@@ -32,7 +32,7 @@ var mutants = []mutant{
 		{"internal/controllers/garbagecollection/unclaimed.go", "if claimed[id] != nil {", "if claimed[id] != nil || true {"},
 	}},
 	{name: "adoption", needs: loseObjects, breaks: ruleStays, edits: []edit{
-		{"internal/controllers/garbagecollection/adoption/decide.go", "case joined:\n\t\treturn Adopt,", "case joined:\n\t\treturn Terminate,"},
+		{"internal/controllers/garbagecollection/unclaimed.go", "node != nil {", "node != nil {\n\t\treturn c.Providers.Instances.Terminate(ctx, u.Instance.ID)"},
 	}},
 	{name: "placement group sweep", needs: "submit", breaks: ruleNoLeaks, edits: []edit{
 		{"internal/controllers/garbagecollection/resources.go", "if used[name] {", "if true {"},

@@ -54,7 +54,6 @@ func (c *Controller) instances(ctx context.Context) (time.Duration, error) {
 	}
 	c.report(ctx, rest.report)
 	return c.Every * time.Duration(1+len(found.claims)/instancesPerPeriod), errors.Join(err,
-		kube.Each(rest.orphans, func(i instance.Instance) error { return c.collect(ctx, i) }),
 		kube.Each(found.claims, func(claim *v1beta1.EFANodeClaim) error { return c.compare(ctx, claim, found) }),
 		c.compareCounts(ctx, found),
 	)

@@ -25,9 +25,8 @@ import (
 
 // unclaimed has the instances without a claim, by what is to be done with them.
 type unclaimed struct {
-	adopt   []*adoption.Unclaimed
-	orphans []instance.Instance
-	report  []leftAlone
+	adopt  []*adoption.Unclaimed
+	report []leftAlone
 }
 
 type leftAlone struct {
@@ -59,11 +58,9 @@ func (c *Controller) sortUnclaimed(ctx context.Context, found inventory) (sorted
 			Instance: i, Nodes: nodes,
 			Launch: launchOf[i.Tags[v1beta1.TagLaunch]], Pool: poolOf[i.Tags[v1beta1.TagPool]], Class: classOf[i.Tags[v1beta1.TagNodeClass]],
 		}
-		switch action, why := u.Decide(found.self, c.Clock.Now()); action {
+		switch action, why := u.Decide(found.self); action {
 		case adoption.Adopt:
 			sorted.adopt = append(sorted.adopt, u)
-		case adoption.Terminate:
-			sorted.orphans = append(sorted.orphans, i)
 		case adoption.Report:
 			sorted.report = append(sorted.report, leftAlone{i, why})
 		}
@@ -117,18 +114,6 @@ func (c *Controller) adopt(ctx context.Context, u *adoption.Unclaimed, in model.
 	log.FromContext(ctx).Info("adopted an instance that had no claim", "instance", claim.Name, "instanceType", claim.Spec.InstanceType)
 	c.Events.Publish(events.Event{Object: events.Claim(claim), Reason: "Adopted", Message: fmt.Sprintf(
 		"Adopted %s (%s), which had no claim", claim.Name, claim.Spec.InstanceType)})
-	return nil
-}
-
-func (c *Controller) collect(ctx context.Context, orphan instance.Instance) error {
-	if still, err := c.stillUnclaimed(ctx, orphan); !still {
-		return err
-	}
-	if err := c.Providers.Instances.Terminate(ctx, orphan.ID); err != nil {
-		return err
-	}
-	c.Metrics.Orphans.Inc()
-	log.FromContext(ctx).Info("terminated an instance that has no claim and never joined", "instance", orphan.ID, "instanceType", orphan.Type)
 	return nil
 }
 

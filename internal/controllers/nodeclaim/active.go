@@ -3,7 +3,9 @@ package nodeclaim
 import (
 	"context"
 	"fmt"
+	"time"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -126,10 +128,24 @@ func (c *Controller) checkInstance(ctx context.Context, s *claimState) error {
 
 // giveUp removes a node that never became ready. Its launch is told first, so that the next plan can back off.
 func (c *Controller) giveUp(ctx context.Context, s *claimState, message string) error {
+	if c.awaitsRecord(ctx, s) {
+		return nil
+	}
 	if err := c.noteFailure(ctx, s, message); err != nil {
 		return err
 	}
 	return c.remove(ctx, s, disruption.Removal{Reason: disruption.ReasonNeverReady, Message: message})
+}
+
+// awaitsRecord reports whether a node has to stay until its workload's record has it. If its launch is lost, nothing else
+// says whom it was bought for, and that workload would get one more set.
+func (c *Controller) awaitsRecord(ctx context.Context, s *claimState) bool {
+	const longestWait, retry = 30 * time.Second, 250 * time.Millisecond
+	if s.tracker.Due(lo.Latest(s.Claim.CreationTimestamp.Time, c.leadingSince()).Add(longestWait)) || c.Records.Covers(ctx, s.Claim.Name) {
+		return false
+	}
+	s.tracker.In(retry)
+	return true
 }
 
 // noteFailure tells a launch of the first of its nodes that never became ready.

@@ -40,6 +40,12 @@ const (
 	daemonDelay = 100 * time.Millisecond
 )
 
+// Records are the workloads' counts of the nodes that they have wasted.
+type Records interface {
+	// Covers reports whether a claim's node would be counted, even if the controller stopped now.
+	Covers(ctx context.Context, claim string) bool
+}
+
 // Controller reconciles EFANodeClaims with their nodes.
 type Controller struct {
 	Client client.Client
@@ -49,6 +55,7 @@ type Controller struct {
 	Instances *instance.Provider
 	Identity  *cluster.Identifier
 	Owners    owners.Source
+	Records   Records
 	Events    *events.Publisher
 	Metrics   *metrics.Metrics
 	Clock     clock.PassiveClock
@@ -61,6 +68,8 @@ type Controller struct {
 	// unsent holds an unsentReboot for each claim whose reboot EC2 is known not to have taken.
 	unsent  sync.Map
 	retries kube.Retries
+	// leadingSince is the time of the first reconcile.
+	leadingSince func() time.Time
 }
 
 // claimState is a claim, its node and its pool's settings, for one reconcile.
@@ -77,6 +86,7 @@ type claimState struct {
 
 // Register adds the controller to a manager.
 func (c *Controller) Register(mgr ctrl.Manager) error {
+	c.leadingSince = sync.OnceValue(c.Clock.Now)
 	changedSpec := builder.WithPredicates(predicate.GenerationChangedPredicate{})
 	b := ctrl.NewControllerManagedBy(mgr)
 	if c.APIs.DRA {
@@ -129,6 +139,7 @@ func (c *Controller) everyClaim(ctx context.Context, _ client.Object) []reconcil
 
 // Reconcile takes a claim one step further.
 func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	c.leadingSince()
 	claim := &v1beta1.EFANodeClaim{}
 	err := c.Client.Get(ctx, request.NamespacedName, claim)
 	if apierrors.IsNotFound(err) {

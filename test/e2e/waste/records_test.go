@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 	"testing"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -63,4 +64,19 @@ func TestJobRunsAndIsBoundedWhileItsRecordCannotBeWritten(t *testing.T) {
 	env.WaitForPods(1, corev1.PodRunning)
 	env.WaitForEvent(stuck, "PodsNotStarting", "ContainerCreating")
 	env.Must(h.Is("records", len(env.Workloads()), 0))
+}
+
+func TestOverdueSetCountsAlthoughEveryObjectOfItWasLost(t *testing.T) {
+	const join = 4 * time.Second
+	env := start(t, `faults: [{node: never-joins}]`, "1s", func(pool *v1beta1.EFANodePoolSpec) { pool.Timeouts.Join = "1h" })
+	env.Create(h.Gang("train", 2, h.WholeNode))
+	env.Eventually(func() error { return h.Is("claims", len(env.Claims()), 2) })
+	env.Controller().Kill()
+	env.Lose(env.Backup()...)
+	env.UpdatePool(func(pool *v1beta1.EFANodePoolSpec) { pool.Timeouts.Join = v1beta1.Duration(join.String()) })
+	env.Eventually(func() error { return h.Is("overdue", time.Since(env.LiveInstances()[1].LaunchTime) > join, true) })
+
+	env.StartController()
+	record(env, "train", is(v1beta1.WorkloadPaused, "did not join"))
+	env.Must(h.Is("instances", env.Bought(), 4))
 }

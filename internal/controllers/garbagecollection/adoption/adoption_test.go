@@ -43,8 +43,6 @@ func joined(u *Unclaimed) {
 	}})
 }
 
-func young(u *Unclaimed) { u.Instance.LaunchTime = now.Add(-time.Minute) }
-
 func tagged(key, value string) change { return func(u *Unclaimed) { u.Instance.Tags[key] = value } }
 
 func openLaunch(u *Unclaimed) { u.Launch = &v1beta1.EFALaunch{} }
@@ -66,24 +64,20 @@ func TestDecide(t *testing.T) {
 	misnamed := func(u *Unclaimed) {
 		u.Nodes = append(u.Nodes, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "another"}})
 	}
-	patientPool := func(u *Unclaimed) { u.Pool = &v1beta1.EFANodePool{}; u.Pool.Spec.Timeouts.Join = "48h" }
 	tests := map[string]struct {
 		changes  []change
 		mismatch string
 		want     Action
 	}{
 		"it has a node":                          {changes: []change{joined}, want: Adopt},
-		"it may still join":                      {changes: []change{young}, want: Adopt},
-		"its pool gives it longer":               {changes: []change{patientPool}, want: Adopt},
-		"it never joined":                        {want: Terminate},
+		"it never joined":                        {want: Adopt},
 		"it is shutting down":                    {changes: []change{joined, func(u *Unclaimed) { u.Instance.State = instance.StateShuttingDown }}, want: Ignore},
 		"no launch made it":                      {changes: []change{tagged(v1beta1.TagLaunch, "")}, want: Ignore},
 		"its launch is open":                     {changes: []change{openLaunch}, want: Ignore},
 		"its launch is from a backup":            {changes: []change{restoredLaunch, joined}, want: Adopt},
 		"no ID, and a node":                      {changes: []change{noID, joined}, want: Adopt},
 		"no ID, and no node":                     {changes: []change{noID}, want: Report},
-		"no ID, and young":                       {changes: []change{noID, young}, want: Report},
-		"no ID, and a launch here lists it":      {changes: []change{noID, closedLaunch}, want: Terminate},
+		"no ID, and a launch here lists it":      {changes: []change{noID, closedLaunch}, want: Adopt},
 		"no ID, in a namesake that has a backup": {changes: []change{noID, closedLaunch, joined}, mismatch: "no", want: Report},
 		"a namesake's":                           {changes: []change{otherID}, want: Report},
 		"a namesake's that joined here":          {changes: []change{otherID, joined}, want: Adopt},
@@ -92,7 +86,7 @@ func TestDecide(t *testing.T) {
 		"that node stands beside its own":        {changes: []change{misnamed, joined}, want: Adopt},
 	}
 	for name, test := range tests {
-		got, why := unclaimed(test.changes...).Decide(cluster.Identity{Name: "ml", ID: "ours", Mismatch: test.mismatch}, now)
+		got, why := unclaimed(test.changes...).Decide(cluster.Identity{Name: "ml", ID: "ours", Mismatch: test.mismatch})
 		if got != test.want || (why != "") != (got == Report) {
 			t.Errorf("%s: got %s (%q), want %s", name, got, why, test.want)
 		}

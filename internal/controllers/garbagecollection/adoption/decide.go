@@ -4,11 +4,9 @@ package adoption
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/weft-efa/weft/internal/node/model"
 	"github.com/weft-efa/weft/internal/providers/cluster"
 	"github.com/weft-efa/weft/internal/providers/instance"
 	"github.com/weft-efa/weft/internal/state"
@@ -34,14 +32,12 @@ const (
 	// Ignore is for an instance that is ending, that Weft did not launch, or that its launch is about to claim.
 	Ignore Action = "Ignore"
 	Adopt  Action = "Adopt"
-	// Terminate is for an orphan: an instance of this cluster that did not join in time.
-	Terminate Action = "Terminate"
 	// Report is for an instance that may be another cluster's.
 	Report Action = "Report"
 )
 
 // Decide returns what to do with the instance, and for Report the reason.
-func (u *Unclaimed) Decide(self cluster.Identity, now time.Time) (_ Action, why string) {
+func (u *Unclaimed) Decide(self cluster.Identity) (_ Action, why string) {
 	i, joined := u.Instance, u.Node() != nil
 	disowned := self.Disowns(i.Tags, joined)
 	switch {
@@ -55,11 +51,9 @@ func (u *Unclaimed) Decide(self cluster.Identity, now time.Time) (_ Action, why 
 		return Report, fmt.Sprintf("node %s has its provider ID, and is not named after it", u.Nodes[0].Name)
 	case i.Tags[v1beta1.TagClusterID] == "" && (u.Launch == nil || !slices.Contains(u.Launch.Status.InstanceIDs, i.ID)):
 		return Report, fmt.Sprintf("it has no node here and no tag %s, so it may be another cluster's", v1beta1.TagClusterID)
-	case now.Sub(i.LaunchTime) < model.JoinTimeout(&u.pool().Spec, i.Type):
-		// Without a claim, its pods would be bought another.
-		return Adopt, ""
 	default:
-		return Terminate, ""
+		// Its claim keeps its pods from being bought another, and times it out like any node that does not join.
+		return Adopt, ""
 	}
 }
 

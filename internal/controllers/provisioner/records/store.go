@@ -5,6 +5,7 @@ package records
 import (
 	"context"
 	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -22,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/weft-efa/weft/internal/scheduling/workloads"
+	"github.com/weft-efa/weft/internal/state"
 	"github.com/weft-efa/weft/internal/util/kube"
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
 )
@@ -52,6 +54,8 @@ type Store struct {
 	found   workloads.Records
 	deleted []types.NamespacedName
 	dropped map[types.NamespacedName]bool
+	// claims are those that the records take into account.
+	claims map[string]*state.ManagedNode
 }
 
 // Register adds the writer to a manager.
@@ -96,8 +100,8 @@ func (s *Store) Get(ctx context.Context) (records workloads.Records, deleted []t
 	return s.records, s.deleted, nil
 }
 
-// Set replaces the records, and has those written that changed. seen is how many deletions they take into account.
-func (s *Store) Set(records workloads.Records, seen int) {
+// Set replaces the records, and has those written that changed. They take into account some claims, and seen deletions.
+func (s *Store) Set(records workloads.Records, claims map[string]*state.ManagedNode, seen int) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for name, record := range records {
@@ -115,7 +119,29 @@ func (s *Store) Set(records workloads.Records, seen int) {
 	for _, name := range s.deleted[:seen] {
 		s.enqueue(name, writeDelay)
 	}
-	s.records, s.deleted = records, s.deleted[seen:]
+	s.records, s.claims, s.deleted = records, claims, s.deleted[seen:]
+}
+
+// Covers reports whether a round has seen a claim, and every record that waits on its node has been stored with it.
+func (s *Store) Covers(ctx context.Context, claim string) bool {
+	s.mutex.Lock()
+	records, seen := s.records, s.claims[claim] != nil
+	s.mutex.Unlock()
+	if !seen || !s.served {
+		return seen
+	}
+	waits := func(record *v1beta1.EFAWorkload) bool {
+		return slices.ContainsFunc(record.Status.PendingNodes, func(p v1beta1.PendingNode) bool { return p.Name == claim })
+	}
+	for name, record := range records {
+		if !waits(record) {
+			continue
+		}
+		if stored := (&v1beta1.EFAWorkload{}); s.Client.Get(ctx, name, stored, client.UnsafeDisableDeepCopy) != nil || !waits(stored) {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *Store) enqueue(name types.NamespacedName, delay time.Duration) {
