@@ -7,8 +7,8 @@ import (
 	"k8s.io/dynamic-resource-allocation/cel"
 )
 
-// guardedKeys returns the attributes and capacities that a valid selector reads in a way that does not fail on a device
-// without them.
+// guardedKeys returns the domains, attributes and capacities that a valid selector reads in a way that does not fail on a
+// device without them.
 func guardedKeys(selector cel.CompilationResult) (keys []string) {
 	checked, _ := selector.Environment.Compile(selector.Expression)
 	tree := checked.NativeRep()
@@ -22,8 +22,7 @@ func guardedKeys(selector cel.CompilationResult) (keys []string) {
 		if t.TypeName() == types.OptionalType.TypeName() {
 			t, guarded = t.Parameters()[0], true
 		}
-		// A map of maps has the domains, and not their attributes.
-		if guarded && t.Kind() == types.MapKind && t.Parameters()[1].Kind() != types.MapKind {
+		if guarded && t.Kind() == types.MapKind {
 			keys = append(keys, key)
 		}
 	}))
@@ -34,6 +33,9 @@ func guardedKeys(selector cel.CompilationResult) (keys []string) {
 func lookupOf(e ast.Expr) (from ast.Expr, key string, guarded bool) {
 	if e.Kind() == ast.SelectKind {
 		return e.AsSelect().Operand(), e.AsSelect().FieldName(), e.AsSelect().IsTestOnly()
+	}
+	if e.Kind() == ast.ComprehensionKind {
+		return e.AsComprehension().IterRange(), "any name", true
 	}
 	switch call := e.AsCall(); call.FunctionName() {
 	case operators.Index, operators.OptIndex, operators.OptSelect:

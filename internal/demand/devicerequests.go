@@ -100,12 +100,18 @@ func (c *claimed) addRequest(r *deviceRequest, fallbacks []deviceRequest) (probl
 	case r.DeviceClassName == model.ClassGPU && r.Capacity != nil && len(r.Capacity.Requests) > 0:
 		return "asks for a share of a GPU's capacity, and Weft plans only whole GPUs; remove capacity, or select by memory"
 	}
-	families, problem := selectedFamilies(r)
-	for i := range fallbacks {
-		switch more, unmet := selectedFamilies(&fallbacks[i]); {
-		case unmet != "":
-		case problem != "":
-			families, problem = more, ""
+	families, unmatched, problem := selectedFamilies(r)
+	// The scheduler tries no further alternative once a selector has failed to run.
+	for i := 0; i < len(fallbacks) && problem == ""; i++ {
+		more, none, unknown := selectedFamilies(&fallbacks[i])
+		if unknown != "" {
+			problem = lo.Ternary(unmatched != "", unknown, "")
+			break
+		}
+		switch {
+		case none != "":
+		case unmatched != "":
+			families, unmatched = more, ""
 		case families != nil:
 			// The families of an earlier alternative are in more of these terms, and so weigh more.
 			c.preferences = append(c.preferences, corev1.PreferredSchedulingTerm{Weight: 1, Preference: corev1.NodeSelectorTerm{
@@ -118,7 +124,7 @@ func (c *claimed) addRequest(r *deviceRequest, fallbacks []deviceRequest) (probl
 		c.require(v1beta1.LabelInstanceFamily, corev1.NodeSelectorOpIn, families,
 			"its resource claims select GPUs that only these families have: "+strings.Join(families, ", "))
 	}
-	return problem
+	return cmp.Or(problem, unmatched)
 }
 
 func (c *claimed) require(key string, operator corev1.NodeSelectorOperator, values []string, why string) {

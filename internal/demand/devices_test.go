@@ -72,6 +72,9 @@ func TestAGuardDoesNotHideAnUnknownAttribute(t *testing.T) {
 		`device.attributes[?"gpu.nvidia.com"].index.orValue(0) == 0`:    true,
 		`device.attributes[?"gpu.nvidia.com"]["index"].orValue(0) == 0`: true,
 		`!has(device.capacity["gpu.nvidia.com"].multiprocessors)`:       true,
+		`!("resource.kubernetes.io" in device.attributes)`:              true,
+		`!GPU.exists(name, name == "uuid")`:                             true,
+		`["gpu", "mig"].exists(kind, kind == GPU.type)`:                 false,
 		`has(device.capacity["gpu.nvidia.com"].memory)`:                 false,
 		`GPU.?productName.orValue("").contains("H100")`:                 false,
 		`"gpu.nvidia.com" in device.attributes && "type" in GPU`:        false,
@@ -91,13 +94,16 @@ func TestAlternativeGPUsAreAllowedAndPreferredInOrder(t *testing.T) {
 		return fmt.Sprintf(`{name: %s, %s, count: %d, selectors: [{cel: {expression: 'device.attributes["gpu.nvidia.com"].productName.contains("%s")'}}]}, `, name, ofGPUs, count, product)
 	}
 	h200, h100 := gpus("a", "H200", 8), gpus("b", "H100", 8)
+	typo := strings.Replace(gpus("t", "H200", 8), "productName", "product", 1)
 	for name, c := range map[string]struct{ alternatives, constraints, want string }{
-		"H200, else H100":          {h200 + h100, "", "[p5e p5en p5] 1:[p5e p5en]"},
-		"H200, else any":           {h200 + "{name: b, count: 8, " + ofGPUs + "}", "", "1:[p5e p5en]"},
-		"a GPU that EC2 lacks":     {gpus("a", "RTX 4090", 8) + h100, "", "[p5]"},
-		"only such GPUs":           {gpus("a", "RTX 4090", 8) + gpus("b", "RTX 5090", 8), "", "refused"},
-		"another count":            {h200 + gpus("b", "H100", 4), "", "[p5e p5en]"},
-		"a constraint on only one": {h200 + h100, "{requests: [g/b], matchAttribute: dra.net/numaNode}", "[p5e p5en]"},
+		"H200, else H100":             {h200 + h100, "", "[p5e p5en p5] 1:[p5e p5en]"},
+		"H200, else any":              {h200 + "{name: b, count: 8, " + ofGPUs + "}", "", "1:[p5e p5en]"},
+		"a GPU that EC2 lacks":        {gpus("a", "RTX 4090", 8) + h100, "", "[p5]"},
+		"only such GPUs":              {gpus("a", "RTX 4090", 8) + gpus("b", "RTX 5090", 8), "", "refused"},
+		"a selector that fails first": {typo + h100, "", "refused"},
+		"one that fails in between":   {h200 + typo + h100, "", "[p5e p5en]"},
+		"another count":               {h200 + gpus("b", "H100", 4), "", "[p5e p5en]"},
+		"a constraint on only one":    {h200 + h100, "{requests: [g/b], matchAttribute: dra.net/numaNode}", "[p5e p5en]"},
 	} {
 		devices := templateOf(t, "requests: [{name: e, exactly: {"+ofEFAs+"}}, {name: g, firstAvailable: ["+c.alternatives+"]}], constraints: ["+c.constraints+"]")
 		in := demand.Input{Pods: pods(pod("a", small, fromTemplate)), Devices: devices}

@@ -17,15 +17,16 @@ import (
 
 // selectedFamilies runs a request's selectors on the devices that new nodes will publish. It returns the instance
 // families whose GPUs they leave, or nil if they rule none out. Those of a declared class are taken on trust.
-func selectedFamilies(r *deviceRequest) (families []string, problem string) {
+// unmatched says why they match nothing, and problem why their outcome is not known.
+func selectedFamilies(r *deviceRequest) (families []string, unmatched, problem string) {
 	if len(r.Selectors) == 0 || !model.BuiltInClass(r.DeviceClassName) {
-		return nil, ""
+		return nil, "", ""
 	}
 	var left []string
 	for i, selector := range r.Selectors {
 		result := evaluate(r.DeviceClassName, lo.FromPtr(selector.CEL).Expression)
 		if result.problem != "" {
-			return nil, result.problem
+			return nil, "", result.problem
 		}
 		if i == 0 {
 			left = result.matches
@@ -35,13 +36,13 @@ func selectedFamilies(r *deviceRequest) (families []string, problem string) {
 	switch {
 	case len(left) == 0 && r.DeviceClassName == model.ClassGPU:
 		products := lo.Uniq(lo.Map(data.GPUs(), func(gpu data.GPU, _ int) string { return gpu.Product }))
-		return nil, "has selectors that match none of the GPUs that Weft knows: " + strings.Join(products, ", ")
+		return nil, "has selectors that match none of the GPUs that Weft knows: " + strings.Join(products, ", "), ""
 	case len(left) == 0:
-		return nil, fmt.Sprintf("has selectors that match no device of the class %s", r.DeviceClassName)
+		return nil, fmt.Sprintf("has selectors that match no device of the class %s", r.DeviceClassName), ""
 	case r.DeviceClassName != model.ClassGPU || len(left) == len(data.GPUs()):
-		return nil, ""
+		return nil, "", ""
 	}
-	return left, ""
+	return left, "", ""
 }
 
 // selection is the outcome of one selector: the names of the expected devices that it matches, or why it has none.
@@ -78,7 +79,7 @@ func runSelector(class, expression string) (result selection) {
 	}
 	// The expected devices lack much that real ones have, so a guard would take the wrong branch.
 	for _, key := range guardedKeys(compiled) {
-		if name := resourcev1.QualifiedName(key); !lo.HasKey(devices[0].Attributes, name) && !lo.HasKey(devices[0].Capacity, name) {
+		if name := resourcev1.QualifiedName(key); key != devices[0].Driver && !lo.HasKey(devices[0].Attributes, name) && !lo.HasKey(devices[0].Capacity, name) {
 			return unpredictable("it tests for " + key)
 		}
 	}

@@ -15,7 +15,6 @@ import (
 	"github.com/weft-efa/weft/internal/metrics"
 	"github.com/weft-efa/weft/internal/scheduling/observation"
 	"github.com/weft-efa/weft/internal/scheduling/workloads"
-	"github.com/weft-efa/weft/internal/state"
 	"github.com/weft-efa/weft/internal/util/events"
 	"github.com/weft-efa/weft/internal/util/kube"
 	"github.com/weft-efa/weft/internal/util/requeue"
@@ -25,7 +24,7 @@ import (
 type Records interface {
 	Started() bool
 	Get(context.Context) (records workloads.Records, deleted []types.NamespacedName, err error)
-	Set(records workloads.Records, claims map[string]*state.ManagedNode, seen int)
+	Set(records workloads.Records, seen int)
 }
 
 // Controller looks at the cluster at a steady pace, since no job waits for it.
@@ -68,7 +67,7 @@ func (c *Controller) observe(ctx context.Context) (err error) {
 		return err
 	}
 	result := observation.Observe(in)
-	c.Records.Set(result.Records, in.View.ManagedNodes, len(in.Deleted))
+	c.Records.Set(result.Records, len(in.Deleted))
 	c.Metrics.Gauges.Set(result.Gauges)
 	c.Events.Publish(result.Events...)
 	return nil
