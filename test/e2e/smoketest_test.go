@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"regexp"
 	"strings"
 	"syscall"
@@ -57,6 +58,10 @@ func endPods(env *h.Env, phase corev1.PodPhase, message string) {
 }
 
 func TestSmokeTest(t *testing.T) {
+	// Under nohup, the command would inherit that SIGHUP is ignored. A signal that has a handler is not inherited so.
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+	defer signal.Stop(hangUps)
 	const figures = "bytes   #sent   #ack     total       time     MB/sec    usec/xfer   Mxfers/sec\n" +
 		"64k     1k      =1k      125m        0.11s   1191.56      55.00       0.02\n"
 	accountDetail := regexp.MustCompile(awssim.Account + `|arn:|\bi-0|subnet-|sg-0|ip-10|us-east|` + sandbox.ClusterName)

@@ -87,8 +87,12 @@ func run(cmd *cobra.Command, f *flags) error {
 
 	// Neither a closed terminal nor a pipe whose reader has had the same Ctrl-C may stop the clean-up.
 	signal.Ignore(syscall.SIGPIPE)
-	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
-	defer stop()
+	// Under nohup the test goes on.
+	if !signal.Ignored(syscall.SIGHUP) {
+		var stop context.CancelFunc
+		ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
+		defer stop()
+	}
 	result := t.run(ctx)
 	if err := f.Print(cmd.OutOrStdout(), result); err != nil {
 		return err
