@@ -98,7 +98,8 @@ func (r run) outlasts(pool *v1beta1.EFANodePoolSpec, claim *v1beta1.EFANodeClaim
 	patience := pool.BindTimeout()
 	switch managed := (state.ManagedNode{Claim: claim}); {
 	case pool.Replicas != nil:
-		return false
+		// Only an instance that has no node gets this far.
+		patience = pool.JoinTimeout()
 	case !managed.IsTrue(v1beta1.ConditionInitialized):
 		patience = min(patience, pool.JoinTimeout())
 	case !managed.Leaving():
@@ -126,11 +127,11 @@ func (c *Controller) terminateUnused(ctx context.Context, r run, pool *v1beta1.E
 	return nil
 }
 
-// inUse reports whether an instance's node runs work, or is marked to be left alone.
+// inUse reports whether an instance's node runs work, is in a fixed group, or is marked to be left alone.
 func (c *Controller) inUse(ctx context.Context, reader client.Reader, instanceID string, pool *v1beta1.EFANodePoolSpec) (bool, error) {
 	nodes, err := cache.NodesOf(ctx, c.Client, instanceID)
-	if err != nil {
-		return false, err
+	if err != nil || pool.Replicas != nil {
+		return len(nodes) > 0, err
 	}
 	for _, cached := range nodes {
 		node := &corev1.Node{}

@@ -108,6 +108,20 @@ func TestLastResortSparesWorkFixedGroupsAndKeptNodes(t *testing.T) {
 	})
 }
 
+func TestLastResortEndsAFixedGroupsInstanceThatNeverJoins(t *testing.T) {
+	c := start(t, `faults: [{node: never-joins}]`)
+	c.Deny(h.Creates("efanodeclaims"))
+	fixed := &v1beta1.EFANodePool{ObjectMeta: named("fixed"), Spec: v1beta1.EFANodePoolSpec{
+		NodeClassRef: v1beta1.NodeClassReference{Name: "default"}, Replicas: new(int32(1)),
+		Requirements: []v1beta1.Requirement{requirement(corev1.LabelInstanceTypeStable, "c5n.18xlarge")},
+	}}
+	fixed.Spec.Timeouts.Join = "2s"
+	c.Create(fixed)
+	c.WaitForEvent(fixed, "TerminatedAsLastResort", h.DenialMessage)
+	c.WaitForInstances(0)
+	c.BuysNoMore(1)
+}
+
 func TestRefusedRollbackHoldsUpOnlyItsOwnGang(t *testing.T) {
 	c := start(t, "")
 	small := h.Gang("train", 2, h.WholeNode)
