@@ -37,7 +37,11 @@ func (c *Controller) plan(ctx context.Context, view *snapshot.View, tracker *req
 func (c *Controller) record(outcomes *workloads.Round, round *report.Round) workloads.Result {
 	outcomes.Refused = c.refused
 	result := outcomes.Finish(round.Waits())
-	c.Records.Set(result.Records, round.View.ManagedNodes, len(outcomes.Deleted))
+	c.Records.Set(result.Records, len(outcomes.Deleted))
+	// Pods that are being batched have yet to be placed on the nodes that were bought for them.
+	if !c.Batch.open() {
+		c.Records.SetClaims(round.View.ManagedNodes)
+	}
 	c.Metrics.Wasted.Add(result.Wasted)
 	for reason, nodes := range outcomes.Fruitless {
 		c.Metrics.FruitlessNodes.WithLabelValues(reason).Add(float64(nodes))

@@ -23,6 +23,8 @@ import (
 // takeoverGrace is the most time that a new leader gives pods before it acts on a clock which ran out while none led.
 const takeoverGrace = 30 * time.Second
 
+const reasonNodeGone = "NodeGone"
+
 func (r *Round) timeouts(n *node) backoff.Timeouts {
 	return backoff.TimeoutsOf(r.View.Cluster.PoolSpec(n.Pool), n.InstanceType)
 }
@@ -214,10 +216,10 @@ func (w *workload) whyNotStarted() string {
 func (r *Round) whyGone(p *v1beta1.PendingNode) reasons.Reason {
 	for _, launch := range r.View.Cluster.Launches {
 		if failure := launch.Status.NodeFailure; failure != nil && failure.InstanceID == p.Name {
-			return reasons.New("NodeGone", "node %s went away: %s", p.Name, failure.Message)
+			return reasons.New(reasonNodeGone, "node %s went away: %s", p.Name, failure.Message)
 		}
 	}
-	return reasons.New("NodeGone", "node %s went away", p.Name)
+	return reasons.New(reasonNodeGone, "node %s went away", p.Name)
 }
 
 func whyLeaving(n *node) reasons.Reason {
@@ -225,5 +227,5 @@ func whyLeaving(n *node) reasons.Reason {
 	if cause.Reason == disruption.ReasonInstanceGone && !n.managed.IsTrue(v1beta1.ConditionInitialized) {
 		cause.Message += disruption.EarlyTerminationHint
 	}
-	return reasons.New(cmp.Or(cause.Reason, "NodeGone"), "node %s was removed: %s%s", n.ID, cmp.Or(cause.Message, "it was deleted"), undeclaredTaint(n))
+	return reasons.New(cmp.Or(cause.Reason, reasonNodeGone), "node %s was removed: %s%s", n.ID, cmp.Or(cause.Message, "it was deleted"), undeclaredTaint(n))
 }

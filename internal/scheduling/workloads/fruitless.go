@@ -35,6 +35,8 @@ type losses struct {
 	setSize, nodes int
 	timedOut       bool
 	reason         reasons.Reason
+	// open and bound say how far the nodes had got that went away with no known cause.
+	open, bound bool
 }
 
 func (r *Round) newLosses(w *workload) *losses {
@@ -54,6 +56,9 @@ func (l *losses) giveUp(p *v1beta1.PendingNode, reason reasons.Reason, timedOut 
 	l.w.markWasted(p, l.round.now)
 	l.w.setOutcome(p.Launch, v1beta1.AttemptFruitless, reason)
 	l.round.Fruitless[reason.Code]++
+	if reason.Code == reasonNodeGone {
+		l.open, l.bound = l.open || p.OpenAt != nil, l.bound || p.BoundAt != nil
+	}
 	if l.nodes++; l.reason.Code == "" || timedOut && !l.timedOut {
 		l.reason, l.timedOut = reason, timedOut
 	}
@@ -81,7 +86,7 @@ func (l *losses) settle() (stopped bool) {
 	case wasPaused:
 	case f.Nodes > most:
 		f.Pauses++
-		f.Until, f.Probe = new(metav1.NewMicroTime(r.now.Add(r.Backoff.Pause(int(f.Pauses))))), w.probeFor(f.Reason)
+		f.Until, f.Probe = new(metav1.NewMicroTime(r.now.Add(r.Backoff.Pause(int(f.Pauses))))), l.probe()
 	case l.timedOut && !wasWaiting:
 		f.Until = new(metav1.NewMicroTime(r.now.Add(r.Backoff.AfterTimeout())))
 	}
@@ -123,17 +128,17 @@ func (l *losses) giveUpTheRest() {
 // paused reports whether the workload waits because another set of nodes would be the third.
 func paused(f *v1beta1.Fruitless) bool { return f != nil && f.Until != nil && f.Nodes > f.SetSize }
 
-// probeFor returns the least that one node must achieve to show that the cause has gone.
-func (w *workload) probeFor(reason string) string {
-	switch {
-	case !w.startsAsOne():
+// probe returns the least that one node must achieve to show that the cause has gone.
+func (l *losses) probe() string {
+	switch reason := l.reason.Code; {
+	case !l.w.startsAsOne():
 		return probeRunning
-	case slices.ContainsFunc(w.pods, scheduledAsGroup):
+	case slices.ContainsFunc(l.w.pods, scheduledAsGroup):
 		return probeReady
-	case reason == reasons.BindTimeout:
-		return probeBound
-	case reason == reasons.StartTimeout || reason == disruption.ReasonNoWork:
+	case reason == reasons.StartTimeout || reason == disruption.ReasonNoWork || l.bound:
 		return probeRunning
+	case reason == reasons.BindTimeout || l.open:
+		return probeBound
 	}
 	return probeReady
 }

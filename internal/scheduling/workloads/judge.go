@@ -13,6 +13,7 @@ import (
 	"github.com/weft-efa/weft/internal/scheduling/planner"
 	"github.com/weft-efa/weft/internal/scheduling/reasons"
 	"github.com/weft-efa/weft/internal/scheduling/snapshot"
+	"github.com/weft-efa/weft/internal/state"
 	"github.com/weft-efa/weft/internal/util/condition"
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
 )
@@ -163,11 +164,12 @@ func (r *Round) plannedFor(n *node) *workload {
 
 // waitedFor reports whether a node was launched while the workload waited, and so in all likelihood for it.
 func (w *workload) waitedFor(n *node) bool {
+	claim := n.managed.Claim
 	if !n.managed.IsTrue(v1beta1.ConditionInitialized) {
-		return true
+		// An adopted instance may have been failing since long before the workload came.
+		return claim.Annotations[v1beta1.AnnotationAdopted] == "" || w.waitedAt(state.LaunchedAt(claim))
 	}
-	oldest := w.oldestWaiting()
-	return oldest != nil && !n.Booking.Started && !n.managed.Claim.CreationTimestamp.Before(&oldest.CreationTimestamp)
+	return !n.Booking.Started && w.waitedAt(claim.CreationTimestamp.Time)
 }
 
 func (r *Round) newPendingNode(w *workload, n *node) v1beta1.PendingNode {

@@ -2,6 +2,7 @@ package workloads
 
 import (
 	"slices"
+	"time"
 
 	"github.com/samber/lo"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -34,10 +35,10 @@ func originOf(claim *v1beta1.EFANodeClaim, launches map[string]*v1beta1.EFALaunc
 	return origin{launch: claim.Spec.Launch, at: metav1.NewTime(state.LaunchedAt(claim)), gang: booking.Gang, spare: booking.Spare, lost: true}
 }
 
-// waitedDuring reports whether one of the workload's waiting pods is as old as a launch.
-func (w *workload) waitedDuring(o origin) bool {
+// waitedAt reports whether one of the workload's waiting pods existed at some time.
+func (w *workload) waitedAt(at time.Time) bool {
 	oldest := w.oldestWaiting()
-	return oldest != nil && !o.at.Before(&oldest.CreationTimestamp)
+	return oldest != nil && !at.Before(oldest.CreationTimestamp.Time)
 }
 
 // trackLaunched makes each new node a pending node of the gang that it was launched for. It cannot be left to the plan,
@@ -71,7 +72,7 @@ func (r *Round) trackLaunched() {
 		if known[w] == nil {
 			known[w] = lo.SliceToMap(w.status.PendingNodes, func(p v1beta1.PendingNode) (string, bool) { return p.Name, true })
 		}
-		if !known[w][n.ID] && (!o.lost || w.waitedDuring(o)) {
+		if !known[w][n.ID] && (!o.lost || w.waitedAt(o.at.Time)) {
 			r.addLaunched(w, n, o)
 		}
 	}
@@ -89,7 +90,7 @@ func (r *Round) trackGoneUnseen(launch *v1beta1.EFALaunch) {
 		return
 	}
 	w, o := r.byName[gangName(launch.Spec.Gang)], originOfLaunch(launch)
-	if w == nil || !w.waitedDuring(o) {
+	if w == nil || !w.waitedAt(o.at.Time) {
 		return
 	}
 	seen := slices.ContainsFunc(w.status.Attempts, func(a v1beta1.Attempt) bool { return a.Launch == launch.Name && !precedes(a, o) })
@@ -99,7 +100,6 @@ func (r *Round) trackGoneUnseen(launch *v1beta1.EFALaunch) {
 	for _, id := range ids {
 		r.addLaunched(w, &node{Node: &planner.Node{ID: id, Machine: &launch.Spec.Machine}}, o)
 	}
-	r.noteTemplates(w)
 }
 
 // trackFailedUnseen gives loose pods the nodes that were launched for them, and that failed before any round saw them.
@@ -115,9 +115,8 @@ func (r *Round) trackFailedUnseen(launches map[string]*v1beta1.EFALaunch) {
 			known = r.pendingNodeNames()
 		}
 		w, o := r.plannedFor(n), originOf(managed.Claim, launches)
-		if w != nil && o.gang == nil && !known[n.ID] && w.waitedDuring(o) && awaitsOutcome(w.status.Attempts, o) {
+		if w != nil && o.gang == nil && !known[n.ID] && w.waitedAt(o.at.Time) && awaitsOutcome(w.status.Attempts, o) {
 			r.addLaunched(w, n, o)
-			r.noteTemplates(w)
 		}
 	}
 }
@@ -128,6 +127,7 @@ func (r *Round) addLaunched(w *workload, n *node, o origin) {
 	w.status.PendingNodes = append(w.status.PendingNodes, v1beta1.PendingNode{
 		Name: n.ID, Since: *r.stamp(), Launch: o.launch, HourlyPrice: formatDollars(n.Price()),
 	})
+	r.noteTemplates(w)
 }
 
 func (r *Round) pendingNodeNames() map[string]bool {

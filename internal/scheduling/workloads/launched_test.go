@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/weft-efa/weft/internal/state"
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
 )
 
@@ -70,6 +71,52 @@ func TestNodesCountAlthoughTheirLaunchIsGone(t *testing.T) {
 					t.Errorf("after launches of %v it is %s, want it paused after two sets", w.launches, s.Phase)
 				}
 			})
+		}
+	}
+}
+
+func TestSetCountsAlthoughTheRecordThatLaunchedItWasNeverStored(t *testing.T) {
+	w := newWorld(failsUnseen)
+	w.submit("job", 2, 2)
+	w.run(step)
+	w.records = nil
+	if w.run(10 * time.Minute); w.bought() != 4 || w.status().Phase != v1beta1.WorkloadPaused {
+		t.Errorf("after launches of %v it is %s, want it paused after two sets", w.launches, w.status().Phase)
+	}
+}
+
+func TestProbeGoesAsFarAsTheNodesWhoseTimeoutWasNeverStored(t *testing.T) {
+	for c, want := range map[cause]string{neverReady: "Ready", neverBind: "Bound", neverStart: "Running"} {
+		t.Run(string(c), func(t *testing.T) {
+			w := newWorld(c)
+			w.submit("job", 2, 2)
+			stored := w.records
+			for i := 0; i < 400 && w.status().Phase != v1beta1.WorkloadPaused; i++ {
+				stored = w.records
+				w.run(step)
+			}
+			w.records, w.ManagedNodes = stored, nil
+			w.run(step)
+			if s := w.status(); s.Phase != v1beta1.WorkloadPaused || s.Fruitless.Probe != want {
+				t.Errorf("it is %s with %+v, want it paused with the probe %s", s.Phase, s.Fruitless, want)
+			}
+		})
+	}
+}
+
+func TestAdoptedInstanceCountsOnlyForAWorkloadThatWaitedAtItsLaunch(t *testing.T) {
+	for launchedBefore, want := range map[time.Duration]int{0: 4, time.Hour: 6} {
+		w := newWorld(neverReady)
+		w.submit("job", 2, 2)
+		w.round()
+		for _, managed := range w.ManagedNodes {
+			at := w.Now.Add(-launchedBefore).Format(time.RFC3339)
+			managed.Claim.Annotations = map[string]string{v1beta1.AnnotationAdopted: at, v1beta1.AnnotationLaunchedAt: at}
+			managed.Claim.Spec.Booking = state.LooseBooking(managed.Claim.Name, nil)
+		}
+		w.records, w.Launches = nil, nil
+		if w.run(12 * time.Minute); w.bought() != want || w.status().Phase != v1beta1.WorkloadPaused {
+			t.Errorf("launched %s before the job: after %v it is %s, want it paused after %d nodes", launchedBefore, w.launches, w.status().Phase, want)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
 	h "github.com/weft-efa/weft/test/harness"
@@ -68,15 +69,22 @@ func TestJobRunsAndIsBoundedWhileItsRecordCannotBeWritten(t *testing.T) {
 
 func TestOverdueSetCountsAlthoughEveryObjectOfItWasLost(t *testing.T) {
 	const join = 4 * time.Second
-	env := start(t, `faults: [{node: never-joins}]`, "1s", func(pool *v1beta1.EFANodePoolSpec) { pool.Timeouts.Join = "1h" })
-	env.Create(h.Gang("train", 2, h.WholeNode))
-	env.Eventually(func() error { return h.Is("claims", len(env.Claims()), 2) })
-	env.Controller().Kill()
-	env.Lose(env.Backup()...)
-	env.UpdatePool(func(pool *v1beta1.EFANodePoolSpec) { pool.Timeouts.Join = v1beta1.Duration(join.String()) })
-	env.Eventually(func() error { return h.Is("overdue", time.Since(env.LiveInstances()[1].LaunchTime) > join, true) })
+	for name, c := range map[string]struct {
+		work  client.Object
+		nodes int
+	}{"a gang": {h.Gang("train", 2, h.WholeNode), 2}, "a pod, which is batched": {h.Pod("train", h.WholeNode), 1}} {
+		t.Run(name, func(t *testing.T) {
+			env := start(t, `faults: [{node: never-joins}]`, "1s")
+			env.Create(c.work)
+			env.Eventually(func() error { return h.Is("claims", len(env.Claims()), c.nodes) })
+			env.Controller().Kill()
+			env.Lose(env.Backup()...)
+			env.UpdatePool(func(pool *v1beta1.EFANodePoolSpec) { pool.Timeouts.Join = v1beta1.Duration(join.String()) })
+			env.Eventually(func() error { return h.Is("overdue", time.Since(env.LiveInstances()[0].LaunchTime) > join, true) })
 
-	env.StartController()
-	record(env, "train", is(v1beta1.WorkloadPaused, "did not join"))
-	env.Must(h.Is("instances", env.Bought(), 4))
+			env.StartController("BATCH_IDLE=1s")
+			record(env, "train", is(v1beta1.WorkloadPaused, "did not join"))
+			env.Must(h.Is("instances", env.Bought(), 2*c.nodes))
+		})
+	}
 }

@@ -54,8 +54,7 @@ type Store struct {
 	found   workloads.Records
 	deleted []types.NamespacedName
 	dropped map[types.NamespacedName]bool
-	// claims are those that the records take into account.
-	claims map[string]*state.ManagedNode
+	claims  map[string]*state.ManagedNode
 }
 
 // Register adds the writer to a manager.
@@ -100,8 +99,8 @@ func (s *Store) Get(ctx context.Context) (records workloads.Records, deleted []t
 	return s.records, s.deleted, nil
 }
 
-// Set replaces the records, and has those written that changed. They take into account some claims, and seen deletions.
-func (s *Store) Set(records workloads.Records, claims map[string]*state.ManagedNode, seen int) {
+// Set replaces the records, and has those written that changed. seen is how many deletions they take into account.
+func (s *Store) Set(records workloads.Records, seen int) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for name, record := range records {
@@ -119,7 +118,14 @@ func (s *Store) Set(records workloads.Records, claims map[string]*state.ManagedN
 	for _, name := range s.deleted[:seen] {
 		s.enqueue(name, writeDelay)
 	}
-	s.records, s.claims, s.deleted = records, claims, s.deleted[seen:]
+	s.records, s.deleted = records, s.deleted[seen:]
+}
+
+// SetClaims says which claims the records take into account.
+func (s *Store) SetClaims(claims map[string]*state.ManagedNode) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.claims = claims
 }
 
 // Covers reports whether a round has seen a claim, and every record that waits on its node has been stored with it.
