@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/samber/lo"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/weft-efa/weft/internal/state"
@@ -91,7 +92,7 @@ func TestProbeGoesAsFarAsTheNodesWhoseTimeoutWasNeverStored(t *testing.T) {
 			w := newWorld(c)
 			w.submit("job", 2, 2)
 			stored := w.records
-			for i := 0; i < 400 && w.status().Phase != v1beta1.WorkloadPaused; i++ {
+			for i := 0; i < 400 && lo.FromPtr(w.status().Fruitless).Pauses == 0; i++ {
 				stored = w.records
 				w.run(step)
 			}
