@@ -45,15 +45,22 @@ func (r *Round) Finish(waits []report.Wait) Result {
 	for _, w := range r.all {
 		r.summarize(w, waitsOf[w])
 		record := r.record(w, &result)
-		if record.Status.Phase == v1beta1.WorkloadFinished && len(record.Status.PendingNodes) == 0 {
-			r.finished[w.name] = record
-		} else {
+		if record.Status.Phase != v1beta1.WorkloadFinished || len(record.Status.PendingNodes) > 0 {
 			result.Records[w.name] = record
+		} else if worthKeeping(record) {
+			r.finished[w.name] = record
 		}
 		result.Events = append(result.Events, w.warnings()...)
 	}
 	r.KeepFinished(result.Records, r.finished, r.Deleted, r.Tracker)
 	return result
+}
+
+// worthKeeping is false for loose pods that never had a node or a launch. An owner's first pod is loose until its second
+// makes a gang, and would leave a finished record beside the gang's.
+func worthKeeping(finished *v1beta1.EFAWorkload) bool {
+	s := &finished.Status
+	return finished.Spec.Gang != "" || len(s.Zones) > 0 || len(s.Attempts) > 0 || s.Fruitless != nil
 }
 
 func (r *Round) record(w *workload, result *Result) *v1beta1.EFAWorkload {

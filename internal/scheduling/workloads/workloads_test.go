@@ -3,6 +3,7 @@ package workloads_test
 import (
 	"fmt"
 	"math"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -276,5 +277,18 @@ func BenchmarkRoundWith2000WaitingGangs(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		w.round()
+	}
+}
+
+func TestPodThatBecomesPartOfAGangLeavesNoRecordBehind(t *testing.T) {
+	w := newWorld(none)
+	w.Pool.Spec.Limits.Nodes = new(int32(0))
+	w.submit("job", 1, 0)
+	w.run(step)
+	w.remove("job")
+	w.submit("job", 2, 2)
+	w.run(step)
+	if records := slices.Collect(maps.Values(w.records)); len(records) != 1 || records[0].Spec.Gang == "" {
+		t.Errorf("got the records %+v, want only the gang's", records)
 	}
 }
