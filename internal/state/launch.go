@@ -8,6 +8,7 @@ import (
 	"github.com/samber/lo"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/weft-efa/weft/internal/util/canonical"
 	"github.com/weft-efa/weft/internal/util/condition"
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
 )
@@ -36,6 +37,23 @@ const NeverReadyMemory = 30 * time.Second
 // AnsweredAt is when a launch's answer was stored.
 func AnsweredAt(launch *v1beta1.EFALaunch) time.Time {
 	return condition.Since(launch.Status.Conditions, v1beta1.ConditionLaunched)
+}
+
+// A launch's name ends in a mark of the workload that it is for, and then a digest. The name is all that an instance's
+// tags say of its launch.
+const markLength, digestLength = 4, 6
+
+// LaunchSuffix returns the end of a launch's name, given the name of an EFAWorkload.
+func LaunchSuffix(workload, digest string) string {
+	return WorkloadMark(workload) + digest[:digestLength]
+}
+
+// WorkloadMark returns the mark of an EFAWorkload's name. About one name in 65,000 shares it.
+func WorkloadMark(workload string) string { return canonical.Digest(workload)[:markLength] }
+
+// LaunchMark returns the mark in a launch's name.
+func LaunchMark(launch string) string {
+	return lo.Substring(launch, -markLength-digestLength, markLength)
 }
 
 // PlannedNode returns what a launch's nth instance was planned for.

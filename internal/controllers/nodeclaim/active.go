@@ -137,8 +137,8 @@ func (c *Controller) giveUp(ctx context.Context, s *claimState, message string) 
 	return c.remove(ctx, s, disruption.Removal{Reason: disruption.ReasonNeverReady, Message: message})
 }
 
-// awaitsRecord reports whether a node has to stay until its workload's record has it. If its launch is lost, nothing else
-// says whom it was bought for, and that workload would get one more set.
+// awaitsRecord reports whether a node has to stay until its workload's record has it. If its launch is lost, its claim is
+// all that is left of it, and without that the workload would get one more set.
 func (c *Controller) awaitsRecord(ctx context.Context, s *claimState) bool {
 	const longestWait, retry = 30 * time.Second, 250 * time.Millisecond
 	if s.tracker.Due(lo.Latest(s.Claim.CreationTimestamp.Time, c.leadingSince()).Add(longestWait)) || c.Records.Covers(ctx, s.Claim.Name) {

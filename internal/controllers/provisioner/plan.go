@@ -38,10 +38,7 @@ func (c *Controller) record(outcomes *workloads.Round, round *report.Round) work
 	outcomes.Refused = c.refused
 	result := outcomes.Finish(round.Waits())
 	c.Records.Set(result.Records, len(outcomes.Deleted))
-	// Pods that are being batched have yet to be placed on the nodes that were bought for them.
-	if !c.Batch.open() {
-		c.Records.SetClaims(round.View.ManagedNodes)
-	}
+	c.Records.SetClaims(round.View.ManagedNodes)
 	c.Metrics.Wasted.Add(result.Wasted)
 	for reason, nodes := range outcomes.Fruitless {
 		c.Metrics.FruitlessNodes.WithLabelValues(reason).Add(float64(nodes))

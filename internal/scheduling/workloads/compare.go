@@ -60,8 +60,11 @@ func undeclaredTaint(n *node) string {
 	return ""
 }
 
-// shapesFor returns the shapes that a node was planned for.
+// shapesFor returns the shapes that a node was planned for. An adopted claim does not say, which matters only if there are several.
 func (w *workload) shapesFor(n *node) []*demand.PodSet {
+	if len(w.shapes) == 1 && lostBooking(n.managed.Claim) {
+		return w.shapes
+	}
 	return lo.Filter(w.shapes, func(set *demand.PodSet, _ int) bool {
 		return slices.ContainsFunc(n.managed.Claim.Spec.Booking.Pods, func(pods v1beta1.PlannedPods) bool { return pods.Shape == set.Key })
 	})

@@ -77,6 +77,7 @@ func (r *Round) trackLaunched() {
 		}
 	}
 	r.trackFailedUnseen(launches)
+	r.trackAdopted(launches)
 	for _, launch := range r.View.Cluster.Launches {
 		r.trackGoneUnseen(launch)
 	}
@@ -119,6 +120,32 @@ func (r *Round) trackFailedUnseen(launches map[string]*v1beta1.EFALaunch) {
 			r.addLaunched(w, n, o)
 		}
 	}
+}
+
+// trackAdopted gives a waiting workload the new nodes that have lost their booking, and whose launch's name has its mark.
+func (r *Round) trackAdopted(launches map[string]*v1beta1.EFALaunch) {
+	var known map[string]bool
+	var byMark map[string][]*workload
+	for _, managed := range r.View.Cluster.ManagedNodes {
+		claim, n := managed.Claim, r.nodes[managed.Claim.Name]
+		if !lostBooking(claim) || !r.isNew(n) {
+			continue
+		}
+		if known == nil {
+			waiting := lo.Filter(r.all, func(w *workload, _ int) bool { return len(w.shapes) > 0 })
+			known, byMark = r.pendingNodeNames(), lo.GroupBy(waiting, func(w *workload) string { return state.WorkloadMark(w.name.Name) })
+		}
+		o := originOf(claim, launches)
+		w, found := lo.Find(byMark[state.LaunchMark(o.launch)], func(w *workload) bool { return w.waitedAt(o.at.Time) })
+		if found && !known[n.ID] && awaitsOutcome(w.status.Attempts, o) {
+			r.addLaunched(w, n, o)
+		}
+	}
+}
+
+// lostBooking reports whether a claim was adopted, and no plan has had pods there since.
+func lostBooking(claim *v1beta1.EFANodeClaim) bool {
+	return claim.Annotations[v1beta1.AnnotationAdopted] != "" && len(claim.Spec.Booking.Pods) == 0
 }
 
 func (r *Round) addLaunched(w *workload, n *node, o origin) {

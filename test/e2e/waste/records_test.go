@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/samber/lo"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -85,6 +86,41 @@ func TestOverdueSetCountsAlthoughEveryObjectOfItWasLost(t *testing.T) {
 			env.StartController("BATCH_IDLE=1s")
 			record(env, "train", is(v1beta1.WorkloadPaused, "did not join"))
 			env.Must(h.Is("instances", env.Bought(), 2*c.nodes))
+		})
+	}
+}
+
+func TestUnsuitableSetCountsAlthoughEveryObjectOfItWasLost(t *testing.T) {
+	const surprise = "example.com/surprise"
+	avoids := func(pod *corev1.PodTemplateSpec) {
+		term := corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{{Key: surprise, Operator: corev1.NodeSelectorOpDoesNotExist}}}
+		pod.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
+			RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{term}},
+		}}
+	}
+	for name, c := range map[string]struct {
+		work  client.Object
+		nodes int
+	}{"a gang": {h.Gang("train", 2, h.WholeNode, avoids), 2}, "a pod": {h.Pod("train", h.WholeNode, avoids), 1}} {
+		t.Run(name, func(t *testing.T) {
+			env := start(t, "bootSeconds: 4", "1h", func(pool *v1beta1.EFANodePoolSpec) { pool.Timeouts.Bind = "1h" })
+			env.Create(c.work)
+			env.Eventually(func() error { return h.Is("claims", len(env.Claims()), c.nodes) })
+			env.Controller().Kill()
+			env.Eventually(func() error { return h.Is("nodes", len(env.Nodes(client.HasLabels{v1beta1.LabelPool})), c.nodes) })
+			env.Kubectl("label", "nodes", "--selector", v1beta1.LabelPool, surprise+"=true")
+			env.StartController()
+			env.Kubectl("wait", "--for=condition=Ready", "efanodeclaims", "--all")
+
+			t.Log("no plan puts the pods on these nodes again, and nothing in the cluster says whom they were for")
+			env.Controller().Kill()
+			env.Lose(env.Backup()...)
+			env.UpdatePool(func(pool *v1beta1.EFANodePoolSpec) { pool.Timeouts.Bind = "2s" })
+			env.StartController()
+			record(env, "train", func(s *v1beta1.EFAWorkloadStatus) error {
+				return h.Is("fruitless nodes", int(lo.FromPtr(s.Fruitless).Nodes), c.nodes)
+			})
+			env.Must(h.Is("instances", env.Bought(), c.nodes))
 		})
 	}
 }

@@ -10,7 +10,9 @@ import (
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/weft-efa/weft/internal/demand"
 	"github.com/weft-efa/weft/internal/node/launchtemplate"
 	"github.com/weft-efa/weft/internal/node/userdata"
 	"github.com/weft-efa/weft/internal/scheduling/booking"
@@ -22,10 +24,7 @@ import (
 )
 
 // A launch's name becomes a label value, so its parts add up to no more than 63 characters.
-const (
-	poolInName   = 50
-	digestInName = 10
-)
+const poolInName = 50
 
 // Builder builds the EFALaunches of one plan.
 type Builder struct {
@@ -34,8 +33,10 @@ type Builder struct {
 	// earlier has the names of the launches that each requester has had.
 	earlier map[requester][]string
 	groups  map[requester]string
-	// taken has the names of deleted launches whose instances live on. A new launch would take those for its own.
+	// taken has the names of launches, and of deleted ones whose instances live on. A new launch would take those for its own.
 	taken map[string]bool
+	// pods is by UID, and made on first use.
+	pods map[types.UID]*corev1.Pod
 	// devices has what each claim's node must show before it is ready.
 	devices map[string]corev1.ResourceList
 }
@@ -60,7 +61,7 @@ func NewBuilder(cluster string, objects *state.Cluster) *Builder {
 		b.taken[managed.Claim.Spec.Launch], b.devices[managed.Claim.Name] = true, managed.Claim.Spec.Devices
 	}
 	for _, launch := range objects.Launches {
-		delete(b.taken, launch.Name)
+		b.taken[launch.Name] = true
 		key := requesterOf(launch.Spec.Gang, launch.Spec.Pool)
 		b.earlier[key] = append(b.earlier[key], launch.Name)
 	}
@@ -106,11 +107,12 @@ func (b *Builder) Start(planned *planner.Launch) *Draft {
 			}
 		}
 	}
-	var name string
+	name, workload := "", b.workloadOf(&spec, types.UID(identity.Pod))
 	for name == "" || b.taken[name] {
 		identity.Skipped = name
-		name = strings.TrimRight(lo.Substring(spec.Pool, 0, poolInName), ".-") + "-" + canonical.Digest(identity)[:digestInName]
+		name = strings.TrimRight(lo.Substring(spec.Pool, 0, poolInName), ".-") + "-" + state.LaunchSuffix(workload, canonical.Digest(identity))
 	}
+	b.taken[name] = true
 	b.earlier[key] = append(slices.Clone(identity.Earlier), name)
 
 	if spec.NewPlacementGroup = planned.Group.New; spec.NewPlacementGroup {
@@ -125,6 +127,22 @@ func (b *Builder) Start(planned *planner.Launch) *Draft {
 	}}
 	b.matchMates(draft)
 	return draft
+}
+
+// workloadOf names the EFAWorkload of a launch's gang, or else of its oldest pod. It is empty if no pod waits on the launch.
+func (b *Builder) workloadOf(spec *v1beta1.EFALaunchSpec, oldest types.UID) string {
+	switch {
+	case spec.Spares || spec.Gang == nil && oldest == "":
+		return ""
+	case spec.Gang != nil:
+		return spec.Gang.ID
+	case b.pods == nil:
+		b.pods = lo.KeyBy(b.objects.Pods, func(pod *corev1.Pod) types.UID { return pod.UID })
+	}
+	if pod := b.pods[oldest]; pod != nil {
+		return demand.LooseID(demand.LooseOwner(pod))
+	}
+	return ""
 }
 
 // TemplateInput is what the launch's template is made from, apart from the user's base template.
