@@ -15,6 +15,7 @@ import (
 	"github.com/weft-efa/weft/internal/cache"
 	"github.com/weft-efa/weft/internal/demand"
 	"github.com/weft-efa/weft/internal/demand/workload"
+	"github.com/weft-efa/weft/internal/node/model"
 	"github.com/weft-efa/weft/internal/providers/instance"
 	"github.com/weft-efa/weft/internal/scheduling/backoff"
 	"github.com/weft-efa/weft/internal/state"
@@ -53,7 +54,7 @@ func (c *Controller) strandedClaim(ctx context.Context, r run, claim *v1beta1.EF
 		c.Refusals.restart(r.subject)
 		return err
 	}
-	if !r.outlasts(&pool.Spec, stored) {
+	if !r.outlasts(&pool.Spec, stored, claim.Spec.InstanceType) {
 		return nil
 	}
 	current, found, err := c.Providers.Instances.Get(ctx, claim.Spec.InstanceID)
@@ -73,7 +74,7 @@ func (c *Controller) strandedLaunch(ctx context.Context, r run, launch *v1beta1.
 		return err
 	}
 	c.warn(r, pool, events.Launch(launch), launch.Spec.Gang)
-	if !r.outlasts(&pool.Spec, &v1beta1.EFANodeClaim{}) {
+	if !r.outlasts(&pool.Spec, &v1beta1.EFANodeClaim{}, launch.Spec.InstanceType) {
 		return nil
 	}
 	instances, err := c.Providers.Instances.ForLaunch(ctx, launch.Name)
@@ -94,12 +95,12 @@ func (c *Controller) strandedLaunch(ctx context.Context, r run, launch *v1beta1.
 
 // outlasts reports whether writes were still refused after the time for which the pool would have kept an empty node.
 // The claim is empty for an instance that has none.
-func (r run) outlasts(pool *v1beta1.EFANodePoolSpec, claim *v1beta1.EFANodeClaim) bool {
+func (r run) outlasts(pool *v1beta1.EFANodePoolSpec, claim *v1beta1.EFANodeClaim, instanceType string) bool {
 	patience := pool.BindTimeout()
 	switch managed := (state.ManagedNode{Claim: claim}); {
 	case pool.Replicas != nil:
 		// Only an instance that has no node gets this far.
-		patience = pool.JoinTimeout()
+		patience = model.JoinTimeout(pool, instanceType)
 	case !managed.IsTrue(v1beta1.ConditionInitialized):
 		patience = min(patience, pool.JoinTimeout())
 	case !managed.Leaving():

@@ -54,6 +54,11 @@ func (b *Batch) hold(view *snapshot.View, tracker *requeue.Tracker) {
 	b.gangs = gangs
 }
 
+// open reports whether the last hold paused anything.
+func (b *Batch) open() bool {
+	return len(b.loose.gathering) > 0 || lo.SomeBy(lo.Values(b.gangs), func(w *window) bool { return len(w.gathering) > 0 })
+}
+
 // gather adds new pods to the window's batch, and reports whether that is open.
 func (b *Batch) gather(w *window, sets []*demand.PodSet, view *snapshot.View, tracker *requeue.Tracker) bool {
 	planned, gathering := map[types.UID]bool{}, map[types.UID]bool{}

@@ -38,7 +38,10 @@ func (c *Controller) record(outcomes *workloads.Round, round *report.Round) work
 	outcomes.Refused = c.refused
 	result := outcomes.Finish(round.Waits())
 	c.Records.Set(result.Records, len(outcomes.Deleted))
-	c.Records.SetClaims(round.View.ManagedNodes)
+	// A launch's name marks only one of the workloads that share it. The others find their nodes once their pods are placed.
+	if !c.Batch.open() {
+		c.Records.SetClaims(round.View.ManagedNodes)
+	}
 	c.Metrics.Wasted.Add(result.Wasted)
 	for reason, nodes := range outcomes.Fruitless {
 		c.Metrics.FruitlessNodes.WithLabelValues(reason).Add(float64(nodes))

@@ -128,7 +128,8 @@ func (r *Round) trackAdopted(launches map[string]*v1beta1.EFALaunch) {
 	var byMark map[string][]*workload
 	for _, managed := range r.View.Cluster.ManagedNodes {
 		claim, n := managed.Claim, r.nodes[managed.Claim.Name]
-		if !lostBooking(claim) || !r.isNew(n) {
+		// A node that someone has set aside may well have worked before.
+		if !lostBooking(claim) || !r.isNew(n) || managed.HasKeepOut() || managed.CordonedByOthers() {
 			continue
 		}
 		if known == nil {
