@@ -40,7 +40,26 @@ type losses struct {
 }
 
 func (r *Round) newLosses(w *workload) *losses {
-	return &losses{round: r, w: w, setSize: lo.CountBy(w.status.PendingNodes, func(p v1beta1.PendingNode) bool { return active(p) && p.HourlyPrice != "" })}
+	return &losses{round: r, w: w, setSize: r.setSize(w)}
+}
+
+// setSize is how many nodes a workload waits on at once. A launch that is new to the record counts apart, since it may
+// replace nodes whose loss was never stored.
+func (r *Round) setSize(w *workload) (size int) {
+	sets := map[string]int{}
+	for _, p := range w.status.PendingNodes {
+		if active(p) && p.HourlyPrice != "" {
+			set := lo.Ternary(r.justLaunched(p), p.Launch, "")
+			sets[set]++
+			size = max(size, sets[set])
+		}
+	}
+	return size
+}
+
+// justLaunched reports whether a node was launched for its workload, and has entered the record in this round.
+func (r *Round) justLaunched(p v1beta1.PendingNode) bool {
+	return p.Launch != "" && p.Since.Time.Equal(r.now)
 }
 
 // giveUp stops counting on a node. It is fruitless if it was launched for the workload, or has run out of time.

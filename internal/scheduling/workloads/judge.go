@@ -271,10 +271,15 @@ func (w *workload) hasReadyNodeLike(n *node) bool {
 // that starts a wait or a pause.
 func (r *Round) checkUnusedNodes(w *workload, removals map[string]planner.NodeRemoval) bool {
 	losses := r.newLosses(w)
+	// The round that made a launch has given up the nodes that it replaces, but that record may have been lost.
+	newLaunches := lo.Uniq(lo.FilterMap(w.status.PendingNodes, func(p v1beta1.PendingNode, _ int) (string, bool) {
+		return p.Launch, r.justLaunched(p) && w.uses[p.Name] != nil
+	}))
 	kept := w.status.PendingNodes[:0]
 	for _, p := range w.status.PendingNodes {
 		n, u := r.nodes[p.Name], w.uses[p.Name]
 		removal, removed := removals[p.Name]
+		replaced := w.launching || slices.ContainsFunc(newLaunches, func(launch string) bool { return launch != p.Launch })
 		switch {
 		case !active(p):
 			if !r.remembersGivenUp(w, &p, n) {
@@ -287,12 +292,12 @@ func (r *Round) checkUnusedNodes(w *workload, removals map[string]planner.NodeRe
 			continue
 		case removed:
 			losses.giveUp(&p, reasons.Reason{Code: removal.Cause, Message: removal.Message}, false)
-		case w.short && p.Launch != "":
+		case (w.short || replaced) && p.Launch != "":
 			if difference, _ := r.compare(w, n); difference != "" {
 				losses.giveUp(&p, reasons.New(reasons.PassedOver, "new node %s did not suit its pods: %s", p.Name, difference), false)
-			} else if fault := n.managed.Claim.Status.Fault; w.launching && fault != nil {
+			} else if fault := n.managed.Claim.Status.Fault; replaced && fault != nil {
 				losses.giveUp(&p, reasons.New(reasons.PassedOver, "node %s was replaced before it ran anything: %s", p.Name, fault.Message), false)
-			} else if w.launching {
+			} else if replaced {
 				losses.giveUp(&p, reasons.New(reasons.PassedOver, "node %s could not be used, and was replaced before it ran anything", p.Name), false)
 			}
 			fallthrough

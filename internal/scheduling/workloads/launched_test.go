@@ -2,6 +2,7 @@ package workloads_test
 
 import (
 	"fmt"
+	"maps"
 	"testing"
 	"time"
 
@@ -80,6 +81,51 @@ func TestSetCountsAlthoughTheRecordThatLaunchedItWasNeverStored(t *testing.T) {
 	w := newWorld(failsUnseen)
 	w.submit("job", 2, 2)
 	w.run(step)
+	w.records = nil
+	if w.run(10 * time.Minute); w.bought() != 4 || w.status().Phase != v1beta1.WorkloadPaused {
+		t.Errorf("after launches of %v it is %s, want it paused after two sets", w.launches, w.status().Phase)
+	}
+}
+
+func TestTwoSetsAreTheBoundWhicheverRecordIsLost(t *testing.T) {
+	const size = 2
+	for _, c := range []cause{neverReady, failsUnseen, goneUnseen, tainted, smaller, cordoned, vanishing, neverBind, neverStart, foreignPods} {
+		for _, gangSize := range []int{0, size} {
+			if c == goneUnseen && gangSize == 0 {
+				// Such a launch names no workload, and leaves no claim that would.
+				continue
+			}
+			// A launch that leaves no claim is evidence only for a while.
+			interval := lo.Ternary(c == goneUnseen, state.NeverReadyMemory/3, step)
+			t.Run(fmt.Sprintf("%s, gang size %d", c, gangSize), func(t *testing.T) {
+				for lost, writes := 1, 1; lost <= writes; lost++ {
+					w := newWorld(c)
+					w.submit("job", size, gangSize)
+					writes = 0
+					for i := 0; i < 400 && w.status().Phase != v1beta1.WorkloadPaused; i++ {
+						stored := w.records
+						if w.run(interval); maps.Equal(stored, w.records) {
+							continue
+						}
+						if writes++; writes == lost {
+							w.records = stored
+						}
+					}
+					if s := w.status(); s.Phase != v1beta1.WorkloadPaused || w.bought() > 2*size {
+						t.Errorf("without write %d, after launches of %v it is %s, want it paused within two sets", lost, w.launches, s.Phase)
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestTwoSetsThatEnterTheRecordTogetherAreNotTakenForOne(t *testing.T) {
+	w := newWorld(smaller)
+	w.submit("job", 2, 2)
+	for i := 0; i < 400 && len(w.launches) < 2; i++ {
+		w.run(step)
+	}
 	w.records = nil
 	if w.run(10 * time.Minute); w.bought() != 4 || w.status().Phase != v1beta1.WorkloadPaused {
 		t.Errorf("after launches of %v it is %s, want it paused after two sets", w.launches, w.status().Phase)
