@@ -46,10 +46,10 @@ func (r *Round) newLosses(w *workload) *losses {
 // setSize is how many nodes a workload waits on at once. A launch that is new to the record counts apart, since it may
 // replace nodes whose loss was never stored.
 func (r *Round) setSize(w *workload) (size int) {
-	sets := map[string]int{}
+	newLaunches, sets := r.newLaunches(w), map[string]int{}
 	for _, p := range w.status.PendingNodes {
 		if active(p) && p.HourlyPrice != "" {
-			set := lo.Ternary(r.justLaunched(p), p.Launch, "")
+			set := lo.Ternary(newLaunches[p.Launch], p.Launch, "")
 			sets[set]++
 			size = max(size, sets[set])
 		}
@@ -57,9 +57,21 @@ func (r *Round) setSize(w *workload) (size int) {
 	return size
 }
 
-// justLaunched reports whether a node was launched for its workload, and has entered the record in this round.
-func (r *Round) justLaunched(p v1beta1.PendingNode) bool {
-	return p.Launch != "" && p.Since.Time.Equal(r.now)
+// newLaunches are those whose first nodes have entered the workload's record in this round.
+func (r *Round) newLaunches(w *workload) map[string]bool {
+	if len(w.status.PendingNodes) == 0 {
+		return nil
+	}
+	launches := map[string]bool{}
+	for _, p := range w.status.PendingNodes {
+		launches[p.Launch] = p.Launch != ""
+	}
+	if record := r.Records[w.name]; record != nil {
+		for _, p := range record.Status.PendingNodes {
+			delete(launches, p.Launch)
+		}
+	}
+	return launches
 }
 
 // giveUp stops counting on a node. It is fruitless if it was launched for the workload, or has run out of time.

@@ -272,14 +272,15 @@ func (w *workload) hasReadyNodeLike(n *node) bool {
 func (r *Round) checkUnusedNodes(w *workload, removals map[string]planner.NodeRemoval) bool {
 	losses := r.newLosses(w)
 	// The round that made a launch has given up the nodes that it replaces, but that record may have been lost.
-	newLaunches := lo.Uniq(lo.FilterMap(w.status.PendingNodes, func(p v1beta1.PendingNode, _ int) (string, bool) {
-		return p.Launch, r.justLaunched(p) && w.uses[p.Name] != nil
+	newLaunches := r.newLaunches(w)
+	replacing := lo.Uniq(lo.FilterMap(w.status.PendingNodes, func(p v1beta1.PendingNode, _ int) (string, bool) {
+		return p.Launch, newLaunches[p.Launch] && w.uses[p.Name] != nil
 	}))
 	kept := w.status.PendingNodes[:0]
 	for _, p := range w.status.PendingNodes {
 		n, u := r.nodes[p.Name], w.uses[p.Name]
 		removal, removed := removals[p.Name]
-		replaced := w.launching || slices.ContainsFunc(newLaunches, func(launch string) bool { return launch != p.Launch })
+		replaced := w.launching || slices.ContainsFunc(replacing, func(launch string) bool { return launch != p.Launch })
 		switch {
 		case !active(p):
 			if !r.remembersGivenUp(w, &p, n) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/samber/lo"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/weft-efa/weft/internal/state"
 	"github.com/weft-efa/weft/pkg/apis/v1beta1"
@@ -129,6 +130,29 @@ func TestTwoSetsThatEnterTheRecordTogetherAreNotTakenForOne(t *testing.T) {
 	w.records = nil
 	if w.run(10 * time.Minute); w.bought() != 4 || w.status().Phase != v1beta1.WorkloadPaused {
 		t.Errorf("after launches of %v it is %s, want it paused after two sets", w.launches, w.status().Phase)
+	}
+}
+
+func TestOwnerThatIsCreatedAgainSmallerGivesUpNoNode(t *testing.T) {
+	w := newWorld(none)
+	submit := func(owner types.UID) {
+		w.submit("job", 1, 0)
+		w.Pods[len(w.Pods)-1].OwnerReferences[0].UID = owner
+		w.run(time.Second)
+		w.run(time.Second)
+	}
+	for range 3 {
+		submit("first")
+	}
+	w.remove("job")
+	submit("second")
+	if len(w.launches) != 3 || len(w.records) != 2 {
+		t.Fatalf("there are launches of %v and %d records, want three launches and a record for each owner", w.launches, len(w.records))
+	}
+	for name, record := range w.records {
+		if record.Status.Fruitless != nil {
+			t.Errorf("%s has given up %+v", name, record.Status.Fruitless)
+		}
 	}
 }
 
