@@ -102,16 +102,7 @@ func TestTwoSetsAreTheBoundWhicheverRecordIsLost(t *testing.T) {
 				for lost, writes := 1, 1; lost <= writes; lost++ {
 					w := newWorld(c)
 					w.submit("job", size, gangSize)
-					writes = 0
-					for i := 0; i < 400 && w.status().Phase != v1beta1.WorkloadPaused; i++ {
-						stored := w.records
-						if w.run(interval); maps.Equal(stored, w.records) {
-							continue
-						}
-						if writes++; writes == lost {
-							w.records = stored
-						}
-					}
+					writes = w.runUntilPaused(interval, lost)
 					if s := w.status(); s.Phase != v1beta1.WorkloadPaused || w.bought() > 2*size {
 						t.Errorf("without write %d, after launches of %v it is %s, want it paused within two sets", lost, w.launches, s.Phase)
 					}
@@ -119,6 +110,20 @@ func TestTwoSetsAreTheBoundWhicheverRecordIsLost(t *testing.T) {
 			})
 		}
 	}
+}
+
+// runUntilPaused loses one write of the records, counted from 1, and returns how many there were.
+func (w *world) runUntilPaused(interval time.Duration, lost int) (writes int) {
+	for i := 0; i < 400 && w.status().Phase != v1beta1.WorkloadPaused; i++ {
+		stored := w.records
+		if w.run(interval); maps.Equal(stored, w.records) {
+			continue
+		}
+		if writes++; writes == lost {
+			w.records = stored
+		}
+	}
+	return writes
 }
 
 func TestTwoSetsThatEnterTheRecordTogetherAreNotTakenForOne(t *testing.T) {
